@@ -1,0 +1,7 @@
+noinst_LIBRARIES += libcommon.a
+libcommon_a_SOURCES = \
+	common/error.c common/error.h \
+	common/memory.c common/memory.h \
+	common/settings.h \
+	common/text.c common/text.h
+COMMON_LIBS = libcommon.a $(JANSSON_LIBS) $(UNISTRING_LIBS) -lm

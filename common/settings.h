@@ -1,0 +1,105 @@
+/* A job's settings. One table drives defaults, validation, --help, the API and the manual. */
+#pragma once
+
+#include "common/error.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+enum output {
+    OUTPUT_LIGHTMAP = 1 << 0,
+    OUTPUT_AO = 1 << 1,
+    OUTPUT_PROBES = 1 << 2,
+    OUTPUT_LIGHTGRID = 1 << 3,
+};
+
+enum quality {
+    QUALITY_DRAFT,
+    QUALITY_STANDARD,
+    QUALITY_FINAL
+};
+enum unwrap {
+    UNWRAP_AUTO,
+    UNWRAP_ALWAYS,
+    UNWRAP_NEVER
+};
+enum denoise {
+    DENOISE_FILTER,
+    DENOISE_NONE
+};
+enum up_axis {
+    UP_AUTO,
+    UP_Y,
+    UP_Z
+};
+enum lights_mode {
+    LIGHTS_ADD,
+    LIGHTS_REPLACE
+};
+
+/* Resolved settings as C values. A number left at "auto" is NAN, a count 0, and a text "". Texts
+ * and rules are borrowed from the JSON that settings_load read. */
+struct settings {
+    int outputs; /* enum output bits */
+    int quality;
+    int bounces;
+    int seed;
+    int target;
+    const char *output_name;
+    float exposure;
+    struct {
+        float scale; /* metres to a unit of the file, overriding what the file says */
+        int up;
+        const char *main; /* which file of an archive is the scene */
+    } scene;
+    struct {
+        float color[3];
+        const char *image;
+        float rotation;  /* degrees about +Y */
+        float intensity; /* multiplies the whole sky */
+        float ground[3], horizon[3], zenith[3];
+    } sky;
+    struct {
+        float scale; /* multiplies the scene file's own lamps and suns */
+        int mode;    /* what an uploaded lights file does to them */
+    } lights;
+    /* Arrays of checked objects. Each has "match", a pattern for fnmatch, and some of:
+     *   nodes: lightmap, shadows, lightgrid_occluder (booleans), density (number)
+     *   lights: bake ("full", "indirect", "none"), scale, radius, angle (numbers; degrees)
+     *   materials: albedo, emission, transmission ([r, g, b]), shadows (boolean) */
+    struct {
+        const json_t *nodes, *lights, *materials;
+    } rules;
+    struct {
+        int size, margin, unwrap, denoise, samples;
+        float texels_per_meter;
+        const json_t *only; /* array of patterns: if not empty, no other node gets a lightmap */
+    } lightmap;
+    struct {
+        int density, samples;
+    } probes;
+    struct {
+        int width, height;
+        float bounds[2];
+        float sample_height, ground_level, light_scale, fullbright;
+    } lightgrid;
+};
+
+/* Sets one dotted key of `given`, a JSON object, from text as typed after `--set KEY=` or
+ * `-F KEY=`. Fails on an unknown key or a bad value. */
+bool settings_set_text(json_t *given, const char *key, const char *text, struct error *error);
+
+/* Sets every key of `more`, whose keys may be nested, dotted or both, in `given`. */
+bool settings_merge(json_t *given, const json_t *more, struct error *error);
+
+/* Checks `given` and returns a new nested object that holds every setting. */
+json_t *settings_resolve(const json_t *given, struct error *error);
+
+/* Reads the result of settings_resolve, which must outlive `settings`. */
+bool settings_load(const json_t *resolved, struct settings *settings, struct error *error);
+
+/* The table as a new array of {key, type, default, help, choices?, min?, max?}. */
+json_t *settings_describe(void);
+
+/* The table as --help shows it. */
+void settings_print_help(FILE *stream);

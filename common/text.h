@@ -1,0 +1,15 @@
+/* Text that comes from users' files. */
+#pragma once
+
+#include "common/error.h"
+
+#include <jansson.h>
+
+/* Replaces each byte that is not part of valid UTF-8, and each control character, with '?', so
+ * that the text is safe in JSON, logs and terminals. */
+void text_repair(char *text);
+
+/* Parses a JSON file, with or without a byte order mark. On failure the error has `code` and
+ * gives `name`, line and column. */
+json_t *text_parse_json(const void *data, size_t size, const char *name, enum error_code code,
+                        struct error *error);

@@ -1,0 +1,53 @@
+AC_INIT([bakefarm], [0.1.0])
+AC_CONFIG_SRCDIR([common/error.c])
+AC_CONFIG_AUX_DIR([aux])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+dnl NEED_MODULE(PREFIX, PKG-CONFIG MODULE, DEBIAN PACKAGE)
+AC_DEFUN([NEED_MODULE],
+  [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing: install $3])])])
+
+dnl NEED_LIBRARY(PREFIX, LIBRARY, FUNCTION, DEBIAN PACKAGE), for those with no pkg-config file
+AC_DEFUN([NEED_LIBRARY],
+  [AC_CHECK_LIB([$2], [$3], [AC_SUBST([$1_LIBS], [-l$2])],
+     [AC_MSG_ERROR([lib$2 is missing: install $4])])])
+
+# The farm
+NEED_MODULE([JANSSON], [jansson], [libjansson-dev])
+NEED_LIBRARY([UNISTRING], [unistring], [u8_check], [libunistring-dev])
+NEED_MODULE([MHD], [libmicrohttpd], [libmicrohttpd-dev])
+NEED_MODULE([SQLITE], [sqlite3 >= 3.37], [libsqlite3-dev])
+NEED_MODULE([UV], [libuv], [libuv1-dev])
+NEED_MODULE([CURL], [libcurl], [libcurl4-openssl-dev])
+NEED_MODULE([NETTLE], [nettle], [nettle-dev])
+NEED_MODULE([ARCHIVE], [libarchive], [libarchive-dev])
+
+# Scenes and images
+NEED_MODULE([STB], [stb], [libstb-dev])
+NEED_MODULE([SPNG], [spng], [libspng-dev])
+NEED_LIBRARY([TINYEXR], [tinyexr], [SaveEXRImageToMemory], [libtinyexr-dev])
+
+# Rays
+AC_CHECK_LIB([embree4], [rtcNewDevice],
+  [AC_SUBST([EMBREE_LIBS], [-lembree4])
+   AC_DEFINE([HAVE_EMBREE4], [1], [Embree is version 4 rather than 3.])],
+  [NEED_LIBRARY([EMBREE], [embree3], [rtcNewDevice], [libembree-dev])])
+
+# Tests
+PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs Check: install check])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])],
+  [AS_IF([test "$enableval" = yes], [AC_SUBST([WERROR], [-Werror])])])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])],
+  [AS_IF([test "$enableval" = yes],
+     [AC_SUBST([SANITIZE], ["-fsanitize=address,undefined -fno-sanitize-recover=all"])])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,12 @@
+include worker/agent/Makefile.inc
+
+# The baker: everything below the agent. Each folder adds its files and the libraries it calls.
+noinst_LIBRARIES += libbaker.a
+libbaker_a_SOURCES =
+BAKER_LIBS = libbaker.a $(COMMON_LIBS)
+
+include worker/base/Makefile.inc
+include worker/formats/Makefile.inc
+include worker/input/Makefile.inc
+include worker/scene/Makefile.inc
+include worker/atlas/Makefile.inc

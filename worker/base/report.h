@@ -1,0 +1,24 @@
+/* What a chunk has to tell the user besides its result. For one thread at a time. */
+#pragma once
+
+#include <jansson.h>
+
+/* {0} is empty. Both are arrays of strings without repeats, or NULL. */
+struct report {
+    json_t *warnings;
+    json_t *missing_files;
+};
+
+/* Adds a sentence that names the file, mesh or light, and what to do about it. Past
+ * REPORT_MAX_WARNINGS, one last warning says that there were more. */
+#define REPORT_MAX_WARNINGS 50
+void report_warn(struct report *report, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Records a file that the scene names and the job lacks, so that a client can send it. `path` is
+ * relative to the scene file's folder, with forward slashes and no escapes; or absolute, if the
+ * scene has it so. */
+#define REPORT_MAX_MISSING 4096
+void report_missing(struct report *report, const char *path);
+
+void report_clear(struct report *report);

@@ -1,0 +1,33 @@
+/* The files of one job. A scene can name these and nothing else. */
+#pragma once
+
+#include "common/settings.h"
+#include "worker/base/bytes.h"
+#include "worker/base/report.h"
+
+struct file {
+    /* "scene", "file", "lights" or "lightmap": the form field that it came in. */
+    const char *role;
+    const char *name; /* as uploaded; may hold folders */
+    struct bytes bytes;
+};
+
+struct files;
+
+/* Borrows the uploads' names and bytes. A zip or tar among them is unpacked in memory. */
+struct files *files_new(const struct file *uploads, size_t count, const struct settings *settings,
+                        struct error *error);
+void files_free(struct files *files);
+
+/* The scene file: never NULL, and never an archive. */
+const struct file *files_scene(const struct files *files);
+
+/* The upload number `index` among those with this role, or NULL. */
+const struct file *files_with_role(const struct files *files, const char *role, size_t index);
+
+/* The file that `reference`, written in `from`, means. References resolve as people have them:
+ * backslashes, another letter case, percent escapes, folders that the upload lost, an exporter's
+ * absolute path. Without a match it fails with ERROR_NOT_FOUND and tells `report`; if several
+ * different files match equally well, with ERROR_BAD_INPUT. */
+const struct file *files_find(const struct files *files, const struct file *from,
+                              const char *reference, struct report *report, struct error *error);
