@@ -1,0 +1,2 @@
+libbaker_a_SOURCES += \
+	worker/scene/scene.c worker/scene/scene.h
