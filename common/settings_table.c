@@ -1,0 +1,123 @@
+#include "common/settings_table.h"
+
+#include "common/settings.h"
+
+#define ROW(name, kind) \
+    .key = #name, .type = SETTING_##kind, .offset = offsetof(struct settings, name)
+#define FIELD(name, kind) .key = #name, .type = SETTING_##kind
+#define CHOICES(...)                 \
+    .choices = (const char *const[]) \
+    {                                \
+        __VA_ARGS__, NULL            \
+    }
+#define RANGE(low, high) .min = (low), .max = (high)
+
+#define BRIGHTEST 1e9
+
+static const struct setting node_rule[] = {
+    {FIELD(match, TEXT)},
+    {FIELD(lightmap, BOOLEAN)},
+    {FIELD(shadows, BOOLEAN)},
+    {FIELD(lightgrid_occluder, BOOLEAN)},
+    {FIELD(density, NUMBER), RANGE(0.001, 1000)},
+    {0},
+};
+
+static const struct setting light_rule[] = {
+    {FIELD(match, TEXT)},
+    {FIELD(bake, CHOICE), CHOICES("full", "indirect", "none")},
+    {FIELD(scale, NUMBER), RANGE(0, BRIGHTEST)},
+    {FIELD(radius, NUMBER), RANGE(0, 10000)},
+    {FIELD(angle, NUMBER), RANGE(0, 90)},
+    {0},
+};
+
+static const struct setting material_rule[] = {
+    {FIELD(match, TEXT)},
+    {FIELD(albedo, COLOR), RANGE(0, 1)},
+    {FIELD(emission, COLOR), RANGE(0, BRIGHTEST)},
+    {FIELD(transmission, COLOR), RANGE(0, 1)},
+    {FIELD(shadows, BOOLEAN)},
+    {0},
+};
+
+const struct setting settings_table[] = {
+    {ROW(outputs, CHOICES), .initial = "lightmap", CHOICES("lightmap", "ao", "probes", "lightgrid"),
+     .help = "What to bake."},
+    {ROW(quality, CHOICE), .initial = "standard", CHOICES("draft", "standard", "final"),
+     .help = "Trades time against noise."},
+    {ROW(bounces, INTEGER), .initial = "4", RANGE(0, 64),
+     .help = "Diffuse bounces that follow the direct light."},
+    {ROW(seed, INTEGER), .initial = "0", RANGE(0, 2147483647),
+     .help = "Picks the random numbers. Equal jobs give equal bytes."},
+    {ROW(target, CHOICE), .initial = "generic", CHOICES("generic"),
+     .help = "The conventions that the results follow."},
+    {ROW(output_name, NAME),
+     .help = "Base name for artifacts, so that Level.png pairs with Level.probe."},
+    {ROW(exposure, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
+     .help = "Multiplies light before any 8-bit encoding. auto takes it from the scene's light."},
+
+    {ROW(scene.scale, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
+     .help = "Metres to one unit of the file. auto believes the file."},
+    {ROW(scene.up, CHOICE), .initial = "auto", CHOICES("auto", "y", "z"),
+     .help = "The file's upward axis. auto believes the file."},
+    {ROW(scene.main, TEXT), .help = "Which file of an uploaded archive is the scene."},
+
+    {ROW(sky.color, COLOR), RANGE(0, BRIGHTEST), .help = "Radiance of a uniform sky."},
+    {ROW(sky.image, TEXT), .help = "Name of an uploaded equirectangular image."},
+    {ROW(sky.rotation, NUMBER), .initial = "0", RANGE(-360, 360),
+     .help = "Turns the sky image about +Y, in degrees."},
+    {ROW(sky.intensity, NUMBER), .initial = "1", RANGE(0, BRIGHTEST),
+     .help = "Multiplies the whole sky."},
+    {ROW(sky.ground, COLOR), RANGE(0, BRIGHTEST), .help = "A gradient sky's radiance from below."},
+    {ROW(sky.horizon, COLOR), RANGE(0, BRIGHTEST),
+     .help = "A gradient sky's radiance at the horizon."},
+    {ROW(sky.zenith, COLOR), RANGE(0, BRIGHTEST), .help = "A gradient sky's radiance overhead."},
+
+    {ROW(lights.scale, NUMBER), .initial = "1", RANGE(0, BRIGHTEST),
+     .help = "Multiplies the scene file's lamps and suns."},
+    {ROW(lights.mode, CHOICE), .initial = "add", CHOICES("add", "replace"),
+     .help = "What an uploaded lights file does to the scene file's lights."},
+
+    {ROW(rules.nodes, RULES), .initial = "[]", .fields = node_rule,
+     .help = "Changes to the nodes whose names match a pattern."},
+    {ROW(rules.lights, RULES), .initial = "[]", .fields = light_rule,
+     .help = "Changes to the lights whose names match a pattern."},
+    {ROW(rules.materials, RULES), .initial = "[]", .fields = material_rule,
+     .help = "Changes to the materials whose names match a pattern."},
+
+    {ROW(lightmap.size, INTEGER), .initial = "2048", RANGE(16, 16384),
+     .help = "A page's side, in texels."},
+    {ROW(lightmap.margin, INTEGER), .initial = "2", RANGE(0, 64),
+     .help = "Least gap between charts, in texels."},
+    {ROW(lightmap.unwrap, CHOICE), .initial = "auto", CHOICES("auto", "always", "never"),
+     .help = "When to make new UVs. auto keeps a valid TEXCOORD_1."},
+    {ROW(lightmap.texels_per_meter, NUMBER), .initial = "auto", RANGE(1e-4, 1e6),
+     .help = "Takes as many pages as this density needs. auto fills one page."},
+    {ROW(lightmap.only, PATTERNS), .initial = "[]",
+     .help = "If given, only nodes whose names match one of these get a lightmap."},
+    {ROW(lightmap.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
+     .help = "Gather rays a texel. auto follows quality, and spends rays where the noise is."},
+    {ROW(lightmap.denoise, CHOICE), .initial = "filter", CHOICES("filter", "none"),
+     .help = "How to remove sampling noise."},
+
+    {ROW(probes.density, INTEGER), .initial = "64", RANGE(1, 256),
+     .help = "Probes on the scene's longest axis."},
+    {ROW(probes.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
+     .help = "Gather rays a probe. auto follows quality."},
+
+    {ROW(lightgrid.width, INTEGER), .initial = "256", RANGE(1, 2048), .help = "Cells along X."},
+    {ROW(lightgrid.height, INTEGER), .initial = "256", RANGE(1, 2048), .help = "Cells along Z."},
+    {ROW(lightgrid.bounds, PAIR), .initial = "auto", RANGE(1, 1e9),
+     .help = "Extent along X and Z from the world's origin. auto fits the grid to the scene."},
+    {ROW(lightgrid.sample_height, NUMBER), .initial = "1", RANGE(0, 1e9),
+     .help = "How far above its ground a cell is sampled."},
+    {ROW(lightgrid.ground_level, NUMBER), .initial = "auto", RANGE(-1e9, 1e9),
+     .help = "A cell's ground is the floor nearest to this height. auto picks the level with the "
+             "most floor."},
+    {ROW(lightgrid.light_scale, NUMBER), .initial = "0.25", RANGE(0.001, 10),
+     .help = "The header's light scale. The game multiplies each cell by four times this."},
+    {ROW(lightgrid.fullbright, NUMBER), .initial = "0.5", RANGE(0, 1),
+     .help = "The header's factor on a character's own glow."},
+    {0},
+};
