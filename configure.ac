@@ -33,6 +33,9 @@ NEED_MODULE([ARCHIVE], [libarchive], [libarchive-dev])
 
 # Scenes and images
 NEED_MODULE([STB], [stb], [libstb-dev])
+NEED_MODULE([WEBP], [libwebp], [libwebp-dev])
+NEED_MODULE([OPENEXR], [OpenEXR >= 3], [libopenexr-dev])
+NEED_MODULE([ASSIMP], [assimp], [libassimp-dev])
 NEED_MODULE([SPNG], [spng], [libspng-dev])
 NEED_LIBRARY([TINYEXR], [tinyexr], [SaveEXRImageToMemory], [libtinyexr-dev])
 

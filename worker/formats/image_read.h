@@ -4,6 +4,14 @@
 #include "common/error.h"
 #include "worker/base/bytes.h"
 
+/* Larger images are refused before they are decoded. */
+#define IMAGE_MAX_PIXELS (16384 * 16384)
+#define IMAGE_MAX_LINEAR_PIXELS (16384 * 8192)
+
+/* The size of an image that image_read_rgba8 takes, from its header alone. */
+bool image_read_size(struct bytes file, const char *name, int *width, int *height,
+                     struct error *error);
+
 /* PNG, JPEG, WebP, TGA or BMP as 8-bit RGBA, for the caller to free. `name` is for messages. */
 uint8_t *image_read_rgba8(struct bytes file, const char *name, int *width, int *height,
                           struct error *error);

@@ -1,0 +1,8 @@
+AM_CPPFLAGS += $(ARCHIVE_CFLAGS) $(ASSIMP_CFLAGS)
+BAKER_LIBS += $(ARCHIVE_LIBS) $(ASSIMP_LIBS)
+libbaker_a_SOURCES += \
+	worker/input/archive.c worker/input/archive.h \
+	worker/input/convert.c worker/input/convert.h \
+	worker/input/files.c worker/input/files.h \
+	worker/input/names.c worker/input/names.h \
+	worker/input/path.c worker/input/path.h

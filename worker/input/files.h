@@ -5,6 +5,8 @@
 #include "worker/base/bytes.h"
 #include "worker/base/report.h"
 
+#define FILES_MAX_PATH 1024 /* bytes in a name or a reference */
+
 struct file {
     /* "scene", "file", "lights" or "lightmap": the form field that it came in. */
     const char *role;
@@ -28,6 +30,7 @@ const struct file *files_with_role(const struct files *files, const char *role, 
 /* The file that `reference`, written in `from`, means. References resolve as people have them:
  * backslashes, another letter case, percent escapes, folders that the upload lost, an exporter's
  * absolute path. Without a match it fails with ERROR_NOT_FOUND and tells `report`; if several
- * different files match equally well, with ERROR_BAD_INPUT. */
+ * different files match equally well, with ERROR_BAD_INPUT. `from` is NULL for a name
+ * in the settings, which is taken from beside the scene file. */
 const struct file *files_find(const struct files *files, const struct file *from,
                               const char *reference, struct report *report, struct error *error);

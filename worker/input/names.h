@@ -1,0 +1,23 @@
+/* Finds the file that a path means, in time that grows with the logarithm of their number. */
+#pragma once
+
+#include "common/memory.h"
+#include "worker/input/files.h"
+
+/* {0} is empty. Add every file, sort once, then match. The files are borrowed. */
+struct names {
+    ARRAY(struct name) sorted;
+};
+
+struct match {
+    const struct file *file;  /* NULL if there is none */
+    const struct file *rival; /* a file with other content that matches as well, or NULL */
+    bool elsewhere;           /* the file is in a folder that the path does not mention */
+};
+
+void names_add(struct names *names, const struct file *file);
+void names_sort(struct names *names);
+void names_free(struct names *names);
+
+/* `from` is the clean path of the file in which `reference` is written. */
+struct match names_match(const struct names *names, const char *from, const char *reference);
