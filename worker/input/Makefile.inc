@@ -4,5 +4,6 @@ libbaker_a_SOURCES += \
 	worker/input/archive.c worker/input/archive.h \
 	worker/input/convert.c worker/input/convert.h \
 	worker/input/files.c worker/input/files.h \
+	worker/input/lighting.h worker/input/lights_file.c worker/input/sky.c \
 	worker/input/names.c worker/input/names.h \
 	worker/input/path.c worker/input/path.h
