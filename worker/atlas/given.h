@@ -1,0 +1,32 @@
+/* The UVs that came with the file: whether they will do, and their charts. */
+#pragma once
+
+#include "worker/atlas/draft.h"
+
+/* What is wrong with an instance's TEXCOORD_1. */
+struct faults {
+    float outside; /* how far it leaves 0 to 1 */
+    double world_area, world_overlapped, world_collapsed;
+    double uv_area, uv_overlapped;
+};
+
+/* Lays the instances' UVs over each other and fills one `faults` for each. */
+void given_check(const struct geometry *geometry, const uint32_t *instances, size_t count,
+                 struct faults *faults);
+
+struct faults faults_sum(const struct faults *faults, size_t count);
+
+/* The overlapped and collapsed share, of the surface or of the UVs, whichever is greater. */
+double faults_share(struct faults faults);
+
+/* The charts of a mesh. */
+struct given_charts {
+    uint32_t count;
+    uint32_t *of_triangle; /* for the caller to free */
+};
+
+struct given_charts given_charts(const struct geometry *geometry, const struct instance *instance);
+
+/* Puts an instance in the draft, with its own UVs. */
+void given_place(struct draft *draft, uint32_t instance, struct given_charts charts, uint32_t page,
+                 vec2 scale, vec2 bias);
