@@ -25,5 +25,6 @@ include server/Makefile.inc
 include client/Makefile.inc
 
 include web/Makefile.inc
+include deploy/Makefile.inc
 
 include tests/Makefile.inc

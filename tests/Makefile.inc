@@ -12,3 +12,5 @@ include tests/atlas/Makefile.inc
 include tests/bake/Makefile.inc
 include tests/farm/Makefile.inc
 include tests/web/Makefile.inc
+include tests/bench/Makefile.inc
+include tests/deploy/Makefile.inc

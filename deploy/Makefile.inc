@@ -1,0 +1,50 @@
+EXTRA_DIST += \
+	.clang-format \
+	.clang-tidy \
+	.flake8 \
+	deploy/common.sh \
+	deploy/packages \
+	deploy/run \
+	deploy/tally.py \
+	deploy/test \
+	examples/room.glb \
+	examples/room.json \
+	examples/room.py
+
+# `make lint` runs every linter and type checker over all code; `make lint-NAME` runs one.
+LINTERS = clang-format clang-tidy eslint tsc flake8 mypy shellcheck
+.PHONY: lint list-linters $(LINTERS:%=lint-%)
+lint: $(LINTERS:%=lint-%)
+list-linters:
+	@echo $(LINTERS)
+
+CODE_FOLDERS = $(wildcard $(addprefix $(srcdir)/,.ci client common deploy examples server tests web worker))
+CODE = $(patsubst $(srcdir)/%,%,$(shell find $(CODE_FOLDERS) \
+	\( -name node_modules -o -name dist -o -name .deps \) -prune -o -type f -print))
+llvm_tool = $(firstword $(shell command -v $(1)-14) $(1))
+
+lint-clang-format:
+	cd $(srcdir) && $(call llvm_tool,clang-format) --dry-run --Werror $(filter %.c %.cc %.cpp %.h,$(CODE))
+
+# One target a file, so that make -j shares them out.
+lint-clang-tidy:
+	$(MAKE) $(addprefix tidy/,$(filter %.c %.cc %.cpp,$(CODE)))
+LIBRARY_FLAGS = $(filter -I% -D%,$(foreach name,$(filter %_CFLAGS %_CPPFLAGS,$(.VARIABLES)),$($(name))))
+tidy/%: $(BUILT_SOURCES) $(WEB_BUNDLE)
+	$(call llvm_tool,clang-tidy) --quiet $(srcdir)/$* -- $(DEFS) $(LIBRARY_FLAGS) \
+		$(filter -std=%,$(if $(filter %.c,$*),$(AM_CFLAGS),$(AM_CXXFLAGS)))
+
+lint-eslint: $(WEB_BUNDLE)
+	cd $(srcdir)/web && npm run --silent lint
+lint-tsc: $(WEB_BUNDLE)
+	cd $(srcdir)/web && npm run --silent typecheck
+
+lint-flake8:
+	cd $(srcdir) && flake8 $(filter %.py,$(CODE))
+# Tests need no annotations. Blender's and OpenImageIO's modules come without any.
+lint-mypy:
+	cd $(srcdir) && mypy --strict --ignore-missing-imports \
+		$(filter-out tests/%,$(filter %.py,$(CODE))) $(BENCH_FILES)
+
+lint-shellcheck:
+	cd $(srcdir) && grep -lIE '^#(!.*[/ ](ba)?sh$$| shellcheck shell=)' $(CODE) | xargs shellcheck -x
