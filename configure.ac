@@ -36,6 +36,7 @@ NEED_MODULE([STB], [stb], [libstb-dev])
 NEED_MODULE([WEBP], [libwebp], [libwebp-dev])
 NEED_MODULE([OPENEXR], [OpenEXR >= 3], [libopenexr-dev])
 NEED_MODULE([ASSIMP], [assimp], [libassimp-dev])
+NEED_LIBRARY([MESHOPT], [meshoptimizer], [meshopt_generateVertexRemap], [libmeshoptimizer-dev])
 NEED_MODULE([SPNG], [spng], [libspng-dev])
 NEED_LIBRARY([TINYEXR], [tinyexr], [SaveEXRImageToMemory], [libtinyexr-dev])
 

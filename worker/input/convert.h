@@ -8,7 +8,7 @@ bool convert_handles(const struct file *file);
 
 /* The scene as a glTF document with one buffer, `*binary`, as in a GLB. It is in metres and Y up
  * where the file states its units and axes, unless settings->scene gives them: then it is left as
- * it is in that respect, for the importer to scale and turn. Textures that the file does not
- * embed stay references, relative to the scene file. */
+ * it is in that respect, for the importer to scale and turn. Textures are in the buffer too, as PNG
+ * or JPEG; a missing one, like a missing MTL, costs a warning. For one thread at a time. */
 json_t *convert_to_gltf(struct files *files, const struct settings *settings, struct buffer *binary,
                         struct report *report, struct error *error);
