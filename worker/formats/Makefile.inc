@@ -2,5 +2,6 @@ AM_CXXFLAGS += $(OPENEXR_CFLAGS)
 BAKER_LIBS += $(STB_LIBS) $(WEBP_LIBS) $(OPENEXR_LIBS) -lstdc++
 libbaker_a_SOURCES += \
 	worker/formats/image_read.c worker/formats/image_read.h \
-	worker/formats/image_read_exr.cpp worker/formats/image_read_exr.h \
+	worker/formats/image_read_exr.cpp worker/formats/image_read_float.h \
+	worker/formats/image_read_hdr.c \
 	worker/formats/srgb.h

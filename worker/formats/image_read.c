@@ -1,7 +1,7 @@
 #include "worker/formats/image_read.h"
 
 #include "common/memory.h"
-#include "worker/formats/image_read_exr.h"
+#include "worker/formats/image_read_float.h"
 #include "worker/formats/srgb.h"
 
 #include <limits.h>
@@ -24,6 +24,11 @@ static bool is_webp(struct bytes file)
     return has_magic(file, 0, "RIFF") && has_magic(file, 8, "WEBP");
 }
 
+static bool is_hdr(struct bytes file)
+{
+    return has_magic(file, 0, "#?");
+}
+
 static bool read_size(struct bytes file, int64_t max_pixels, int *width, int *height,
                       struct error *error)
 {
@@ -32,7 +37,7 @@ static bool read_size(struct bytes file, int64_t max_pixels, int *width, int *he
     bool known = is_webp(file)
                      ? WebPGetInfo(file.data, file.size, width, height)
                      : stbi_info_from_memory(file.data, (int)file.size, width, height, NULL);
-    if (!known)
+    if (!known || is_hdr(file))
         return error_set(error, ERROR_BAD_INPUT, "not a readable PNG, JPEG, WebP, TGA or BMP");
     /* A BMP whose rows run from the top states a negative height. */
     if (*height < 0 && *height != INT_MIN)
@@ -107,12 +112,11 @@ static float *decode_linear(struct bytes file, int *width, int *height, struct e
 {
     if (has_magic(file, 0, "v/1\x01"))
         return image_read_exr(file, width, height, error);
-    if (!read_size(file, IMAGE_MAX_LINEAR_PIXELS, width, height, error))
-        return NULL;
-    if (!stbi_is_hdr_from_memory(file.data, (int)file.size))
-        return decode_srgb(file, width, height, error);
-    return decoded(stbi_loadf_from_memory(file.data, (int)file.size, width, height, NULL, 3),
-                   error);
+    if (is_hdr(file))
+        return image_read_hdr(file, width, height, error);
+    return read_size(file, IMAGE_MAX_LINEAR_PIXELS, width, height, error)
+               ? decode_srgb(file, width, height, error)
+               : NULL;
 }
 
 float *image_read_linear(struct bytes file, const char *name, int *width, int *height,

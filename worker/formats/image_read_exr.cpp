@@ -14,7 +14,7 @@
 extern "C" {
 #include "common/memory.h"
 #include "worker/formats/image_read.h"
-#include "worker/formats/image_read_exr.h"
+#include "worker/formats/image_read_float.h"
 }
 
 namespace

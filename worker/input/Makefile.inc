@@ -5,7 +5,10 @@ libbaker_a_SOURCES += \
 	worker/input/convert.c worker/input/convert.h worker/input/converter.h \
 	worker/input/convert_document.c worker/input/convert_image.c worker/input/convert_light.c \
 	worker/input/convert_material.c worker/input/convert_mesh.c worker/input/convert_source.c \
+	worker/input/convert_tidy.c \
 	worker/input/files.c worker/input/files.h \
 	worker/input/lighting.h worker/input/lights_file.c worker/input/sky.c \
+	worker/input/lines.c worker/input/lines.h \
+	worker/input/mtl.c worker/input/mtl.h worker/input/surface.h \
 	worker/input/names.c worker/input/names.h \
 	worker/input/path.c worker/input/path.h

@@ -134,8 +134,8 @@ json_t *convert_to_gltf(struct files *files, const struct settings *settings, st
                               "bakefarm", "scene", 0, "scenes", "nodes", 0),
         .primitives = json_array(),
     };
-    json_t **tables[] = {&converter.library_of, &converter.mesh_of,  &converter.material_of,
-                         &converter.embedded,   &converter.image_of, &converter.nodes_called};
+    json_t **tables[] = {&converter.mesh_of, &converter.material_of, &converter.embedded,
+                         &converter.image_of, &converter.nodes_called};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         *tables[i] = json_object();
 
@@ -149,7 +149,7 @@ json_t *convert_to_gltf(struct files *files, const struct settings *settings, st
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         json_decref(*tables[i]);
     json_decref(converter.primitives);
-    free(converter.libraries.items);
+    mtl_free(&converter.mtl);
     aiReleaseImport(converter.scene);
     if (!ok) {
         json_decref(converter.document);

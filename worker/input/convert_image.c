@@ -64,19 +64,19 @@ static const struct file *find_uploaded(struct converter *converter, const struc
     return file;
 }
 
-/* Leaves `*found` empty, and empties the name, if the texture is missing or of an unknown kind. */
-static bool find_texture(struct converter *converter, const struct file *from,
-                         struct aiString *name, struct file *found)
+/* Leaves `*found` empty, and the name NULL, if the texture is missing or of an unknown kind. */
+static bool find_texture(struct converter *converter, const struct file *from, const char **name,
+                         struct file *found)
 {
     *found = (struct file){0};
-    if (!name->length)
+    if (!*name)
         return true;
-    const struct aiTexture *embedded = find_embedded(converter, name->data);
-    struct file inside = {.name = name->data};
+    const struct aiTexture *embedded = find_embedded(converter, *name);
+    struct file inside = {.name = *name};
     const struct file *file = &inside;
     if (embedded && embedded->mHeight == 0) /* then mWidth counts the bytes of an image file */
         inside.bytes = (struct bytes){(const uint8_t *)embedded->pcData, embedded->mWidth};
-    else if (!(file = find_uploaded(converter, from, name->data)) &&
+    else if (!(file = find_uploaded(converter, from, *name)) &&
              converter->error->code != ERROR_NOT_FOUND)
         return false;
     int width, height;
@@ -88,7 +88,7 @@ static bool find_texture(struct converter *converter, const struct file *from,
         return false;
     report_warn(converter->report, "%s. Its material's plain colour is used.",
                 converter->error->message);
-    *name = (struct aiString){0};
+    *name = NULL;
     return true;
 }
 
@@ -196,8 +196,8 @@ static bool add_image(struct converter *converter, const struct file *color,
     return true;
 }
 
-bool convert_image(struct converter *converter, const struct file *from, struct aiString *color,
-                   struct aiString *alpha, int *image)
+bool convert_image(struct converter *converter, const struct file *from, const char **color,
+                   const char **alpha, int *image)
 {
     struct file colors, alphas;
     *image = -1;

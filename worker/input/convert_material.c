@@ -1,145 +1,143 @@
 #include "worker/input/converter.h"
 
-#include "worker/base/vec.h"
-
 #include <assimp/material.h>
 
-/* Assimp's diffuse colour for an OBJ material that states none. */
-#define UNSTATED_GREY 0.6f
 #define MAX_EMISSION 1e12f
 
-enum {
-    GL_REPEAT = 10497,
-    GL_CLAMP_TO_EDGE = 33071,
-    GL_MIRRORED_REPEAT = 33648
-};
-
-/* A texture as one material uses it. */
-struct slot {
-    struct aiString name; /* empty if there is none */
-    unsigned uv_set;
-    enum aiTextureMapMode wrap[3];
-    struct aiUVTransform transform;
-};
-
-static struct slot read_slot(const struct aiMaterial *material, const struct aiMesh *mesh,
-                             enum aiTextureType type)
+static struct slot read_slot(const struct aiMaterial *material, enum aiTextureType type)
 {
-    struct slot slot = {.transform.mScaling = {1, 1}};
-    aiGetMaterialTexture(material, type, 0, &slot.name, NULL, &slot.uv_set, NULL, NULL, slot.wrap,
-                         NULL);
-    aiGetMaterialUVTransform(material, AI_MATKEY_UVTRANSFORM(type, 0), &slot.transform);
-    if (slot.uv_set >= source_uv_sets(mesh))
-        slot.uv_set = 0;
-    if (!mesh->mTextureCoords[0])
-        slot.name = (struct aiString){0};
+    struct aiString name = {0};
+    struct aiUVTransform transform = {.mScaling = {1, 1}};
+    enum aiTextureMapMode modes[3] = {0};
+    struct slot slot = {0};
+    aiGetMaterialTexture(material, type, 0, &name, NULL, &slot.uv_set, NULL, NULL, modes, NULL);
+    aiGetMaterialUVTransform(material, AI_MATKEY_UVTRANSFORM(type, 0), &transform);
+    slot.name = name.length ? mem_format("%s", name.data) : NULL;
+    for (int i = 0; i < 2; i++) {
+        slot.wrap[i] = modes[i] == aiTextureMapMode_Wrap     ? WRAP_REPEAT
+                       : modes[i] == aiTextureMapMode_Mirror ? WRAP_MIRROR
+                                                             : WRAP_CLAMP;
+        slot.scale[i] = i ? transform.mScaling.y : transform.mScaling.x;
+        slot.shift[i] = i ? transform.mTranslation.y : transform.mTranslation.x;
+    }
     return slot;
 }
 
-static vec3 read_color(const struct aiMaterial *material, const char *key, unsigned type,
-                       unsigned index, float most)
+/* In these formats, unlike OBJ, a texture takes the colour's place. */
+static struct surface read_surface(const struct aiMaterial *material, const struct file *from)
 {
-    struct aiColor4D color = {0};
-    aiGetMaterialColor(material, key, type, index, &color);
-    return (vec3){clampf(color.r, 0, most), clampf(color.g, 0, most), clampf(color.b, 0, most)};
+    struct surface surface = surface_default(from);
+    struct aiColor4D color;
+    int two_sided = 0;
+    if (aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &color) == aiReturn_SUCCESS)
+        surface.color = (vec3){color.r, color.g, color.b};
+    if (aiGetMaterialColor(material, AI_MATKEY_COLOR_EMISSIVE, &color) == aiReturn_SUCCESS)
+        surface.emission = (vec3){color.r, color.g, color.b};
+    aiGetMaterialFloatArray(material, AI_MATKEY_OPACITY, &surface.opacity, NULL);
+    aiGetMaterialIntegerArray(material, AI_MATKEY_TWOSIDED, &two_sided, NULL);
+    surface.two_sided = two_sided;
+    bool diffuse = aiGetMaterialTextureCount(material, aiTextureType_DIFFUSE);
+    surface.slots[SLOT_COLOR] =
+        read_slot(material, diffuse ? aiTextureType_DIFFUSE : aiTextureType_BASE_COLOR);
+    surface.slots[SLOT_OPACITY] = read_slot(material, aiTextureType_OPACITY);
+    surface.slots[SLOT_EMISSION] = read_slot(material, aiTextureType_EMISSIVE);
+    surface.has_color = !surface.slots[SLOT_COLOR].name;
+    /* Assimp's stand-in for an untextured material is not a colour that the file states. */
+    surface.has_color &= surface.color.x != SURFACE_GREY || surface.color.y != SURFACE_GREY ||
+                         surface.color.z != SURFACE_GREY;
+    return surface;
 }
 
-static int gl_wrap(enum aiTextureMapMode mode)
+static vec3 clamp_color(vec3 color, float most)
 {
-    return mode == aiTextureMapMode_Wrap     ? GL_REPEAT
-           : mode == aiTextureMapMode_Mirror ? GL_MIRRORED_REPEAT
-                                             : GL_CLAMP_TO_EDGE;
+    return v3_min(v3_max(color, v3_splat(0)), v3_splat(most));
 }
 
-static json_t *add_texture(struct converter *converter, const struct slot *slot, int image)
+static json_t *add_texture(struct converter *converter, const struct slot *slot,
+                           const struct aiMesh *mesh, int image)
 {
+    static const int gl_wraps[] = {
+        [WRAP_REPEAT] = 10497, [WRAP_CLAMP] = 33071, [WRAP_MIRROR] = 33648};
     json_t *texture = json_pack("{si}", "source", image);
-    if (slot->wrap[0] != aiTextureMapMode_Wrap || slot->wrap[1] != aiTextureMapMode_Wrap) {
-        json_t *sampler =
-            json_pack("{si si}", "wrapS", gl_wrap(slot->wrap[0]), "wrapT", gl_wrap(slot->wrap[1]));
+    if (slot->wrap[0] != WRAP_REPEAT || slot->wrap[1] != WRAP_REPEAT) {
+        json_t *sampler = json_pack("{si si}", "wrapS", gl_wraps[slot->wrap[0]], "wrapT",
+                                    gl_wraps[slot->wrap[1]]);
         json_object_set_new(
             texture, "sampler",
             json_integer(document_append(converter->document, "samplers", sampler)));
     }
     json_t *info =
         json_pack("{si si}", "index", document_append(converter->document, "textures", texture),
-                  "texCoord", (int)slot->uv_set);
-    struct aiVector2D scale = slot->transform.mScaling, shift = slot->transform.mTranslation;
-    if (scale.x != 1 || scale.y != 1 || shift.x != 0 || shift.y != 0)
+                  "texCoord", slot->uv_set < source_uv_sets(mesh) ? (int)slot->uv_set : 0);
+    const float *scale = slot->scale, *shift = slot->shift;
+    if (scale[0] != 1 || scale[1] != 1 || shift[0] != 0 || shift[1] != 0)
         json_object_update_new(
             document_extension(converter, info, "KHR_texture_transform"),
-            json_pack("{so so}", "scale", document_numbers((float[]){scale.x, scale.y}, 2),
-                      "offset", document_numbers((float[]){shift.x, 1 - scale.y - shift.y}, 2)));
+            json_pack("{so so}", "scale", document_numbers(scale, 2), "offset",
+                      document_numbers((float[]){shift[0], 1 - scale[1] - shift[1]}, 2)));
     return info;
 }
 
-/* The colour that goes with a texture or with vertex colours. In FBX and Collada a texture takes
- * the colour's place. In OBJ the two multiply, but exporters leave the colour out or write black.
- */
-static vec3 base_color(const struct converter *converter, const struct aiMaterial *source,
-                       const struct aiMesh *mesh, bool named_texture, bool has_texture)
+static const char *texture_name(const struct slot *slot, const struct aiMesh *mesh)
 {
-    vec3 color = read_color(source, AI_MATKEY_COLOR_DIFFUSE, 1);
-    bool grey = color.x == UNSTATED_GREY && color.y == UNSTATED_GREY && color.z == UNSTATED_GREY;
-    bool black = v3_largest(color) == 0;
-    if (has_texture ? grey || black || converter->format != SOURCE_OBJ : grey && mesh->mColors[0])
-        return v3_splat(1);
-    return named_texture && black ? v3_splat(UNSTATED_GREY) : color;
+    return source_uv_sets(mesh) ? slot->name : NULL;
 }
 
-static float read_opacity(struct converter *converter, const struct aiMaterial *source,
-                          const char *name, bool named_texture)
+/* Beside a texture, some exporters write black for "unused". */
+static vec3 base_color(const struct surface *surface, bool painted)
 {
-    float opacity = 1;
-    aiGetMaterialFloatArray(source, AI_MATKEY_OPACITY, &opacity, NULL);
-    if (opacity > 0)
-        return minf(opacity, 1);
-    /* Exporters disagree on which end of the scale is clear, and few mean a surface to vanish. */
-    if (!named_texture)
-        report_warn(converter->report,
+    vec3 color = clamp_color(surface->color, 1);
+    bool unused = surface->slots[SLOT_COLOR].name && v3_largest(color) == 0;
+    if (painted && (unused || !surface->has_color))
+        return v3_splat(1);
+    return unused ? v3_splat(SURFACE_GREY) : color;
+}
+
+/* Exporters disagree on which end of the scale is clear, and few mean a surface to vanish. */
+static float opacity_of(const struct surface *surface, const char *name, struct report *report)
+{
+    if (surface->opacity > 0)
+        return minf(surface->opacity, 1);
+    if (!surface->slots[SLOT_OPACITY].name)
+        report_warn(report,
                     "Material \"%s\" is wholly transparent by its file, and is taken as opaque. "
                     "To let light through it, set its shadows to false in rules.materials.",
                     name);
     return 1;
 }
 
-static bool add_surface(struct converter *converter, const struct aiMaterial *source,
-                        const struct aiMesh *mesh, const char *name, json_t *material)
+static bool add_color(struct converter *converter, const struct surface *surface,
+                      const struct aiMesh *mesh, const char *name, json_t *material)
 {
-    struct slot diffuse = read_slot(source, mesh, aiTextureType_DIFFUSE);
-    struct slot alpha = read_slot(source, mesh, aiTextureType_OPACITY);
-    if (!diffuse.name.length)
-        diffuse = read_slot(source, mesh, aiTextureType_BASE_COLOR);
-    float opacity = read_opacity(converter, source, name, alpha.name.length);
+    const char *colors = texture_name(&surface->slots[SLOT_COLOR], mesh);
+    const char *alphas = texture_name(&surface->slots[SLOT_OPACITY], mesh);
     int image;
-    if (!convert_image(converter, source_of_material(converter, name), &diffuse.name, &alpha.name,
-                       &image))
+    if (!convert_image(converter, surface->from, &colors, &alphas, &image))
         return false;
-    vec3 color =
-        base_color(converter, source, mesh,
-                   aiGetMaterialTextureCount(source, aiTextureType_DIFFUSE), diffuse.name.length);
+    vec3 color = base_color(surface, colors || mesh->mColors[0]);
+    float opacity = opacity_of(surface, name, converter->report);
     json_t *pbr = json_pack("{s[ffff] si}", "baseColorFactor", color.x, color.y, color.z, opacity,
                             "metallicFactor", 0);
+    const struct slot *slot = &surface->slots[colors ? SLOT_COLOR : SLOT_OPACITY];
     if (image >= 0)
-        json_object_set_new(pbr, "baseColorTexture",
-                            add_texture(converter, diffuse.name.length ? &diffuse : &alpha, image));
+        json_object_set_new(pbr, "baseColorTexture", add_texture(converter, slot, mesh, image));
     json_object_set_new(material, "pbrMetallicRoughness", pbr);
-    if (opacity < 1 || alpha.name.length)
+    if (opacity < 1 || alphas)
         json_object_set_new(material, "alphaMode", json_string("BLEND"));
     return true;
 }
 
-static bool add_emission(struct converter *converter, const struct aiMaterial *source,
-                         const struct aiMesh *mesh, const char *name, json_t *material)
+static bool add_emission(struct converter *converter, const struct surface *surface,
+                         const struct aiMesh *mesh, json_t *material)
 {
-    struct slot slot = read_slot(source, mesh, aiTextureType_EMISSIVE);
-    vec3 color = read_color(source, AI_MATKEY_COLOR_EMISSIVE, MAX_EMISSION);
+    const struct slot *slot = &surface->slots[SLOT_EMISSION];
+    const char *colors = texture_name(slot, mesh), *alphas = NULL;
+    vec3 color = clamp_color(surface->emission, MAX_EMISSION);
     int image;
-    if (!convert_image(converter, source_of_material(converter, name), &slot.name,
-                       &(struct aiString){0}, &image))
+    if (!convert_image(converter, surface->from, &colors, &alphas, &image))
         return false;
     if (image >= 0) {
-        json_object_set_new(material, "emissiveTexture", add_texture(converter, &slot, image));
+        json_object_set_new(material, "emissiveTexture", add_texture(converter, slot, mesh, image));
         color = v3_largest(color) > 0 ? color : v3_splat(1);
     }
     double strength = maxf(v3_largest(color), 1);
@@ -153,6 +151,27 @@ static bool add_emission(struct converter *converter, const struct aiMaterial *s
     return true;
 }
 
+static bool add_material(struct converter *converter, const struct aiMesh *mesh, const char *key)
+{
+    const struct aiMaterial *source = converter->scene->mMaterials[mesh->mMaterialIndex];
+    struct aiString name = {0};
+    aiGetMaterialString(source, AI_MATKEY_NAME, &name);
+    struct surface own = read_surface(source, files_scene(converter->files));
+    const struct surface *surface = mtl_find(&converter->mtl, name.data);
+    if (!surface && converter->mtl.surfaces.count && strcmp(name.data, OBJ_NO_MATERIAL) != 0)
+        report_warn(converter->report, "Material \"%s\" is in no MTL file, and is grey.",
+                    name.data);
+    surface = surface ? surface : &own;
+    json_t *material =
+        json_pack("{so sb}", "name", document_text(name.data), "doubleSided", surface->two_sided);
+    json_object_set_new(converter->material_of, key,
+                        json_integer(document_append(converter->document, "materials", material)));
+    bool ok = add_color(converter, surface, mesh, name.data, material) &&
+              add_emission(converter, surface, mesh, material);
+    surface_free(&own);
+    return ok;
+}
+
 bool convert_material(struct converter *converter, const struct aiMesh *mesh, json_t *primitive)
 {
     if (mesh->mMaterialIndex >= converter->scene->mNumMaterials)
@@ -161,20 +180,8 @@ bool convert_material(struct converter *converter, const struct aiMesh *mesh, js
     char key[64];
     snprintf(key, sizeof key, "%u %u %d", mesh->mMaterialIndex, source_uv_sets(mesh),
              mesh->mColors[0] != NULL);
-    if (!json_object_get(converter->material_of, key)) {
-        const struct aiMaterial *source = converter->scene->mMaterials[mesh->mMaterialIndex];
-        struct aiString name = {0};
-        int two_sided = 0;
-        aiGetMaterialString(source, AI_MATKEY_NAME, &name);
-        aiGetMaterialIntegerArray(source, AI_MATKEY_TWOSIDED, &two_sided, NULL);
-        json_t *material =
-            json_pack("{so sb}", "name", document_text(name.data), "doubleSided", two_sided);
-        int index = document_append(converter->document, "materials", material);
-        json_object_set_new(converter->material_of, key, json_integer(index));
-        if (!add_surface(converter, source, mesh, name.data, material) ||
-            !add_emission(converter, source, mesh, name.data, material))
-            return false;
-    }
+    if (!json_object_get(converter->material_of, key) && !add_material(converter, mesh, key))
+        return false;
     json_object_set(primitive, "material", json_object_get(converter->material_of, key));
     return true;
 }

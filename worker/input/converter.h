@@ -3,8 +3,12 @@
 
 #include "common/memory.h"
 #include "worker/input/convert.h"
+#include "worker/input/mtl.h"
 
 #include <assimp/scene.h>
+
+/* The material of the faces that come before any "usemtl". */
+#define OBJ_NO_MATERIAL "(none)"
 
 enum source_format {
     SOURCE_OBJ,
@@ -22,8 +26,7 @@ struct converter {
 
     enum source_format format;
     const struct aiScene *scene;
-    ARRAY(const struct file *) libraries; /* an OBJ's MTL files */
-    json_t *library_of;                   /* material name: position in `libraries` */
+    struct mtl mtl;
 
     json_t *document;
     ARRAY(uint8_t) binary;
@@ -40,12 +43,14 @@ struct converter {
 enum source_format source_format_of(const struct file *file);
 /* Sets `scene`, made of triangles, points and lines whose indices are in range. */
 bool source_load(struct converter *converter);
-/* The file in which a material's texture names are written. */
-const struct file *source_of_material(const struct converter *converter, const char *name);
 unsigned source_uv_sets(const struct aiMesh *mesh);
 /* The scene's metadata. They give `otherwise`, and "", without the key. */
 double source_number(const struct converter *converter, const char *key, double otherwise);
 const char *source_text(const struct converter *converter, const char *key);
+
+/* convert_tidy.c: the caller frees `out`, on failure too. tidy_obj fills `mtl`. */
+bool tidy_obj(struct converter *converter, struct bytes text, struct buffer *out);
+bool tidy_ply(struct converter *converter, struct bytes text, struct buffer *out);
 
 /* convert_document.c */
 /* Appends to the array `key` of `object`, which is made if need be, and gives the position. Takes
@@ -66,10 +71,10 @@ bool convert_meshes(struct converter *converter);
 bool convert_material(struct converter *converter, const struct aiMesh *mesh, json_t *primitive);
 
 /* convert_image.c: sets `*image` to a glTF image that has the colours of the texture called
- * `color` and the opacity of the one called `alpha`, either of which may be "". One that is missing
- * or unreadable costs a warning, and is then "" too. With neither, `*image` is -1. */
-bool convert_image(struct converter *converter, const struct file *from, struct aiString *color,
-                   struct aiString *alpha, int *image);
+ * `*color` and the opacity of the one called `*alpha`, either of which may be NULL. One that is
+ * missing or unreadable costs a warning, and becomes NULL too. With neither, `*image` is -1. */
+bool convert_image(struct converter *converter, const struct file *from, const char **color,
+                   const char **alpha, int *image);
 
 /* convert_light.c: hangs each light under its node. */
 void convert_lights(struct converter *converter);

@@ -1,11 +1,15 @@
-/* The C face of OpenEXR, for image_read.c. tinyexr, which writes ours, cannot read DWAA or DWAB. */
+/* The readers of floating-point images behind image_read.c. They give RGB floats for the caller
+ * to free, and their errors do not name the file. */
 #pragma once
 
 #include "common/error.h"
 #include "worker/base/bytes.h"
 
-/* The display window as RGB floats, for the caller to free. Errors do not name the file. */
+/* The display window, through OpenEXR: tinyexr, which writes ours, cannot read DWAA or DWAB. */
 float *image_read_exr(struct bytes file, int *width, int *height, struct error *error);
+
+/* Radiance HDR. stb_image never returns from one that is cut short. */
+float *image_read_hdr(struct bytes file, int *width, int *height, struct error *error);
 
 /* Fails unless both sides are positive and the image is within `max_pixels`. */
 static inline bool image_check_size(int64_t width, int64_t height, int64_t max_pixels,
