@@ -1,9 +1,7 @@
 /* Decides whose UVs are kept. */
-#include "worker/atlas/given.h"
+#include "worker/atlas/plan.h"
 
-/* Valid UVs have less than this share overlapped or collapsed, and leave 0 to 1 by no more than
- * rounding does. */
-#define VALID_SHARE 0.001
+/* Valid UVs leave 0 to 1 by no more than rounding does. */
 #define VALID_OUTSIDE 1e-4f
 
 /* Under `never`, UVs stay where they are unless they leave the page by this much, or this share of
@@ -22,7 +20,7 @@ struct review {
 
 static bool is_valid(struct faults faults)
 {
-    return faults.outside <= VALID_OUTSIDE && faults_share(faults) < VALID_SHARE;
+    return faults.outside <= VALID_OUTSIDE && faults_are_slight(faults);
 }
 
 static void name_faults(struct names *names, const struct draft *draft, size_t mesh,
@@ -103,33 +101,62 @@ static bool keep_whole(struct draft *draft)
     for (size_t m = 0; m < count; m++) {
         if (keep) {
             draft->meshes.items[m].kind = PLACEMENT_KEPT;
-            given_place(draft, draft->mesh_instances[m], review.charts[m], 0, (vec2){1, 1},
-                        (vec2){0, 0});
+            uint32_t instance = draft->mesh_instances[m];
+            uint32_t first = draft_add_charts(draft, instance, 0, review.charts[m].count);
+            given_place(draft, instance, review.charts[m], first, (vec2){1, 1}, (vec2){0, 0});
         }
         free(review.charts[m].of_triangle);
     }
-    if (keep) {
-        draft->page_count = 1;
-        warn_of_kept_faults(draft, review.faults, is_valid(whole) ? NOTABLE_SHARE : VALID_SHARE);
-    }
+    if (keep)
+        warn_of_kept_faults(draft, review.faults, is_valid(whole) ? NOTABLE_SHARE : SLIGHT_SHARE);
     free(review.faults);
     free(review.charts);
     return keep;
+}
+
+/* Sets the kind of each mesh by its own TEXCOORD_1. */
+static void judge_meshes(struct draft *draft)
+{
+    int unwrap = draft->settings->lightmap.unwrap;
+    struct review review = {draft, mem_alloc(draft->meshes.count, sizeof *review.faults), NULL};
+    if (unwrap != UNWRAP_ALWAYS)
+        pool_for(draft->pool, draft->meshes.count, check_mesh, &review);
+    struct names refused = {0};
+    for (size_t m = 0; m < draft->meshes.count; m++) {
+        struct mesh *mesh = &draft->meshes.items[m];
+        bool offered = unwrap != UNWRAP_ALWAYS && (mesh->model->flags & INSTANCE_HAS_UV2);
+        bool keep = offered && (unwrap == UNWRAP_NEVER || is_valid(review.faults[m]));
+        mesh->kind = keep ? PLACEMENT_KEPT : PLACEMENT_UNWRAPPED;
+        if (offered && !keep)
+            name_faults(&refused, draft, m, review.faults[m]);
+    }
+    if (refused.count)
+        report_warn(draft->report,
+                    "TEXCOORD_1 cannot serve for a lightmap in %s, so new UVs were made. Use the "
+                    "lightmap with the scene file that comes with it.",
+                    refused.text);
+    warn_of_kept_faults(draft, review.faults, SLIGHT_SHARE);
+    free(review.faults);
+}
+
+static bool lay_out(struct draft *draft, struct error *error)
+{
+    if (!draft->meshes.count)
+        return error_set(error, ERROR_BAD_INPUT, "no mesh gets a lightmap: %s",
+                         draft->settings->lightmap.unwrap == UNWRAP_NEVER
+                             ? "with lightmap.unwrap=never only those with TEXCOORD_1 do"
+                             : "see lightmap.only, the node rules and the nodes' extras");
+    if (keep_whole(draft))
+        return true;
+    judge_meshes(draft);
+    return plan_run(draft, error);
 }
 
 bool atlas_build(const struct geometry *geometry, const struct settings *settings,
                  struct pool *pool, struct buffer *blob, struct report *report, struct error *error)
 {
     struct draft draft = draft_new(geometry, settings, pool, report);
-    bool built;
-    if (!draft.meshes.count)
-        built = error_set(error, ERROR_BAD_INPUT, "no mesh gets a lightmap: %s",
-                          settings->lightmap.unwrap == UNWRAP_NEVER
-                              ? "with lightmap.unwrap=never only those with TEXCOORD_1 do"
-                              : "see lightmap.only, the node rules and the nodes' extras");
-    else
-        built = keep_whole(&draft) ||
-                error_set(error, ERROR_BAD_INPUT, "the scene has no valid TEXCOORD_1 atlas");
+    bool built = lay_out(&draft, error);
     if (built)
         *blob = draft_pack(&draft);
     draft_free(&draft);

@@ -91,6 +91,7 @@ void draft_free(struct draft *draft)
 uint32_t draft_add_charts(struct draft *draft, uint32_t instance, uint32_t page, uint32_t count)
 {
     uint32_t first = draft->charts.count;
+    draft->page_count = maxi(draft->page_count, page + 1);
     for (uint32_t c = 0; c < count; c++)
         ARRAY_PUSH(draft->charts, (struct chart){.page = page, .instance = instance});
     return first;

@@ -46,6 +46,12 @@ static inline int mesh_corner(const struct mesh *mesh, const struct instance *in
     return k && ((mesh->model->flags ^ instance->flags) & INSTANCE_MIRRORED) ? 3 - k : k;
 }
 
+static inline vec2 placement_apply(const struct placement *placement, vec2 uv)
+{
+    return (vec2){clampf(uv.x * placement->scale.x + placement->bias.x, 0, 1),
+                  clampf(uv.y * placement->scale.y + placement->bias.y, 0, 1)};
+}
+
 /* A list for a warning, such as `"a", "b" and 3 more`. {0} is empty. */
 struct names {
     char text[600];

@@ -185,6 +185,11 @@ double faults_share(struct faults faults)
                 faults.uv_area > 0 ? faults.uv_overlapped / faults.uv_area : 1);
 }
 
+bool faults_are_slight(struct faults faults)
+{
+    return faults_share(faults) < SLIGHT_SHARE;
+}
+
 struct given_charts given_charts(const struct geometry *geometry, const struct instance *instance)
 {
     enum {
@@ -220,19 +225,17 @@ struct given_charts given_charts(const struct geometry *geometry, const struct i
     return charts;
 }
 
-void given_place(struct draft *draft, uint32_t instance, struct given_charts charts, uint32_t page,
-                 vec2 scale, vec2 bias)
+void given_place(struct draft *draft, uint32_t instance, struct given_charts charts,
+                 uint32_t first_chart, vec2 scale, vec2 bias)
 {
     const struct geometry *geometry = draft->geometry;
     size_t first = geometry->instances[instance].first_triangle;
-    uint32_t first_chart = draft_add_charts(draft, instance, page, charts.count);
     draft->placements[instance] = (struct placement){PLACEMENT_KEPT, scale, bias};
     for (size_t t = 0; t < geometry->instances[instance].triangle_count; t++) {
         draft->chart_of_triangle[first + t] = first_chart + charts.of_triangle[t];
         for (int k = 0; k < 3; k++) {
             vec2 uv = geometry->uv2[geometry->triangles[first + t].corners[k]];
-            draft->uvs[first + t].corners[k] = (vec2){clampf(uv.x * scale.x + bias.x, 0, 1),
-                                                      clampf(uv.y * scale.y + bias.y, 0, 1)};
+            draft->uvs[first + t].corners[k] = placement_apply(&draft->placements[instance], uv);
         }
     }
 }

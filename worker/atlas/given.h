@@ -3,6 +3,8 @@
 
 #include "worker/atlas/draft.h"
 
+#define SLIGHT_SHARE 0.001
+
 /* What is wrong with an instance's TEXCOORD_1. */
 struct faults {
     float outside; /* how far it leaves 0 to 1 */
@@ -19,6 +21,9 @@ struct faults faults_sum(const struct faults *faults, size_t count);
 /* The overlapped and collapsed share, of the surface or of the UVs, whichever is greater. */
 double faults_share(struct faults faults);
 
+/* Whether that share is under SLIGHT_SHARE. */
+bool faults_are_slight(struct faults faults);
+
 /* The charts of a mesh. */
 struct given_charts {
     uint32_t count;
@@ -27,6 +32,6 @@ struct given_charts {
 
 struct given_charts given_charts(const struct geometry *geometry, const struct instance *instance);
 
-/* Puts an instance in the draft, with its own UVs. */
-void given_place(struct draft *draft, uint32_t instance, struct given_charts charts, uint32_t page,
-                 vec2 scale, vec2 bias);
+/* Puts an instance in the draft, with its own UVs. The draft must already have its charts. */
+void given_place(struct draft *draft, uint32_t instance, struct given_charts charts,
+                 uint32_t first_chart, vec2 scale, vec2 bias);

@@ -2,8 +2,6 @@
 
 #include "common/memory.h"
 
-#include <string.h>
-
 uint32_t *sets_of_equal(const uint32_t *keys, size_t count, size_t width)
 {
     int bits = 1;
@@ -27,4 +25,30 @@ uint32_t *sets_of_equal(const uint32_t *keys, size_t count, size_t width)
     }
     free(table);
     return first;
+}
+
+uint32_t *sets_order(const uint32_t *keys, size_t count)
+{
+    uint32_t *order = mem_alloc(count, sizeof *order), *spare = mem_alloc(count, sizeof *spare);
+    uint32_t differing = 0;
+    for (size_t i = 0; i < count; i++) {
+        order[i] = i;
+        differing |= keys[i] ^ keys[0];
+    }
+    for (int shift = 0; shift < 32; shift += 8) {
+        if (!(differing >> shift & 255))
+            continue;
+        uint32_t next[257] = {0};
+        for (size_t i = 0; i < count; i++)
+            next[(keys[i] >> shift & 255) + 1]++;
+        for (int digit = 1; digit < 256; digit++)
+            next[digit] += next[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[next[keys[order[i]] >> shift & 255]++] = order[i];
+        uint32_t *sorted = spare;
+        spare = order;
+        order = sorted;
+    }
+    free(spare);
+    return order;
 }
