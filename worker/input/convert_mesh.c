@@ -78,7 +78,7 @@ static int add_accessor(struct converter *converter, int view, size_t first_floa
 {
     return document_append(converter->document, "accessors",
                            json_pack("{si sI sI ss si}", "bufferView", view, "byteOffset",
-                                     (json_int_t)(first_float * sizeof(float)), "count",
+                                     (json_int_t)first_float * (json_int_t)sizeof(float), "count",
                                      (json_int_t)count, "type", type, "componentType", component));
 }
 

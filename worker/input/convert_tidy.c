@@ -63,7 +63,7 @@ static bool copy_ply_header(struct bytes *text, struct buffer *out, bool *ascii,
 bool tidy_ply(struct converter *converter, struct bytes text, struct buffer *out)
 {
     static const char end[] = "end_header\r";
-    *out = (struct buffer){mem_resize(NULL, text.size + sizeof end, 1), 0};
+    *out = (struct buffer){mem_resize(NULL, text.size + 1 + sizeof end, 1), 0};
     bool ascii = false;
     double promised = 0;
     size_t room = 0;

@@ -186,7 +186,7 @@ const struct file *files_find(const struct files *files, const struct file *from
     if (!match.file && strcmp(plain, reference) != 0)
         match = names_match(&files->names, home, reference);
 
-    if (match.rival) {
+    if (match.file && match.rival) {
         error_format(error, ERROR_BAD_INPUT,
                      "%s names %s, which could be %s or %s: send the files with their folders, "
                      "as in a zip",
