@@ -10,6 +10,8 @@
     X(UNAVAILABLE, "unavailable", 503, true)    \
     X(BAD_REQUEST, "bad_request", 400, false)   \
     X(UNAUTHORIZED, "unauthorized", 401, false) \
+    X(FORBIDDEN, "forbidden", 403, false)       \
+    X(BAD_METHOD, "bad_method", 405, false)     \
     X(NOT_FOUND, "not_found", 404, false)       \
     X(CONFLICT, "conflict", 409, false)         \
     X(TOO_LARGE, "too_large", 413, false)       \

@@ -1,0 +1,88 @@
+#include "common/spool.h"
+
+#include "common/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail_to_write(const char *path, struct error *error)
+{
+    return error_set(error, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+}
+
+struct spool *spool_new(const char *folder, struct error *error)
+{
+    struct spool *spool = mem_alloc(1, sizeof *spool);
+    spool->path = mem_format("%s/.bakefarm-%s", folder, digest_random(16).hex);
+    spool->file = open(spool->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (spool->file < 0) {
+        error_format(error, ERROR_IO, "cannot write in %s: %s", folder, strerror(errno));
+        spool_free(spool);
+        return NULL;
+    }
+    sha256_init(&spool->context);
+    return spool;
+}
+
+struct spool *spool_adopt(const char *path, const char *sha256, struct error *error)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        error_format(error, ERROR_BAD_REQUEST, "no file was handed over for blob %s", sha256);
+        return NULL;
+    }
+    struct spool *spool = mem_alloc(1, sizeof *spool);
+    *spool = (struct spool){.path = mem_format("%s", path), .file = -1, .size = status.st_size};
+    snprintf(spool->digest.hex, sizeof spool->digest.hex, "%s", sha256);
+    return spool;
+}
+
+bool spool_write(struct spool *spool, const void *data, size_t size, struct error *error)
+{
+    sha256_update(&spool->context, size, data);
+    spool->size += (int64_t)size;
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(spool->file, (const char *)data + done, size - done);
+        if (count < 0)
+            return fail_to_write(spool->path, error);
+        done += (size_t)count;
+    }
+    return true;
+}
+
+bool spool_close(struct spool *spool, struct error *error)
+{
+    int status = close(spool->file);
+    spool->file = -1;
+    if (status != 0)
+        return fail_to_write(spool->path, error);
+    spool->digest = digest_finish(&spool->context);
+    return true;
+}
+
+bool spool_verify(const struct spool *spool, const char *sha256, struct error *error)
+{
+    return strcmp(spool->digest.hex, sha256) == 0 ||
+           error_set(error, ERROR_IO, "the data is damaged: its SHA-256 is %s, not %s",
+                     spool->digest.hex, sha256);
+}
+
+bool spool_keep(struct spool *spool, const char *path, struct error *error)
+{
+    return rename(spool->path, path) == 0 || fail_to_write(path, error);
+}
+
+void spool_free(struct spool *spool)
+{
+    if (!spool)
+        return;
+    if (spool->file >= 0)
+        close(spool->file);
+    unlink(spool->path);
+    free(spool->path);
+    free(spool);
+}

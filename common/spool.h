@@ -1,0 +1,29 @@
+/* A file on its way in: hashed as it is written, and given its real name only once it is whole. */
+#pragma once
+
+#include "common/digest.h"
+
+struct spool {
+    char *path;
+    int file; /* -1 once closed */
+    int64_t size;
+    struct sha256_ctx context;
+    struct digest digest; /* set by spool_close */
+};
+
+struct spool *spool_new(const char *folder, struct error *error);
+
+/* Takes over a whole file that a trusted process has hashed already. It needs no spool_close. */
+struct spool *spool_adopt(const char *path, const char *sha256, struct error *error);
+
+bool spool_write(struct spool *spool, const void *data, size_t size, struct error *error);
+bool spool_close(struct spool *spool, struct error *error);
+
+/* Fails unless the closed file has this hash. */
+bool spool_verify(const struct spool *spool, const char *sha256, struct error *error);
+
+/* Moves the closed file to `path` on the same disk, replacing what is there. */
+bool spool_keep(struct spool *spool, const char *path, struct error *error);
+
+/* Removes the file unless it was kept. */
+void spool_free(struct spool *spool);
