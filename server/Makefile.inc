@@ -1,0 +1,30 @@
+bin_PROGRAMS += bakefarm-server
+AM_CPPFLAGS += $(MHD_CFLAGS) $(SQLITE_CFLAGS) $(ARCHIVE_CFLAGS)
+bakefarm_server_SOURCES = \
+	server/blobs.c server/blobs.h \
+	server/crew.c server/crew.h \
+	server/data.c server/data.h \
+	server/farm.c server/farm.h \
+	server/form.c server/form.h \
+	server/http/daemon.c server/http/daemon.h \
+	server/http/dashboard.c \
+	server/http/events.c \
+	server/http/jobs.c \
+	server/http/request.c server/http/request.h \
+	server/http/result.c \
+	server/http/routes.c server/http/routes.h \
+	server/http/submit.c \
+	server/http/work.c \
+	server/http/zip.c \
+	server/limits.h \
+	server/main.c \
+	server/plan.c server/plan.h \
+	server/store/access.c server/store/access.h \
+	server/store/db.c server/store/db.h \
+	server/store/jobs.c server/store/jobs.h \
+	server/store/leases.c server/store/leases.h \
+	server/store/results.c server/store/results.h \
+	server/store/schema.c server/store/schema.h \
+	server/store/stages.c server/store/stages.h \
+	server/store/views.c server/store/views.h
+bakefarm_server_LDADD = libweb.a $(FARM_LIBS) $(MHD_LIBS) $(SQLITE_LIBS) $(ARCHIVE_LIBS)

@@ -1,0 +1,37 @@
+/* The files of blobs, each named by its SHA-256. The store says who owns them. */
+#pragma once
+
+#include "common/spool.h"
+#include "server/farm.h"
+
+/* A whole file that has arrived. Uploads and artifacts are durable; intermediates are not. */
+struct arrival {
+    struct spool *spool;
+    bool durable;
+};
+
+struct arrivals {
+    ARRAY(struct arrival) list;
+};
+
+/* Flushes the durable ones. It is slow, so it comes before farm_begin. */
+bool blobs_sync(const struct farm *farm, const struct arrivals *arrivals, struct error *error);
+
+/* Moves them into place, within the transaction that gives them their owner. */
+bool blobs_keep(struct farm *farm, const struct arrivals *arrivals, struct error *error);
+
+void arrivals_clear(struct arrivals *arrivals);
+
+/* Returns a descriptor, or -1. The caller has checked who owns the blob. */
+int blobs_open(const struct farm *farm, const char *sha256, int64_t *size, struct error *error);
+
+/* The rest start transactions of their own. */
+
+/* Removes the files that have lost their last owner. */
+void blobs_collect(struct farm *farm);
+
+/* Removes any file that a crash left without an owner. */
+void blobs_sweep(struct farm *farm);
+
+/* Restarts each running job with a damaged output, as a loss of power leaves them. */
+bool blobs_recover(struct farm *farm, struct error *error);

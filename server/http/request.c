@@ -1,0 +1,119 @@
+#include "server/http/request.h"
+
+#include "common/text.h"
+#include "server/blobs.h"
+#include "server/store/jobs.h"
+#include "server/store/views.h"
+
+#include <string.h>
+
+const char *request_header(const struct request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+int64_t request_declared_size(const struct request *request)
+{
+    const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return length ? strtoll(length, NULL, 10) : 0;
+}
+
+bool request_number(struct request *request, const char *name, double min, double max,
+                    double *value)
+{
+    const char *text =
+        MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    if (!text)
+        return true;
+    char *end;
+    *value = strtod(text, &end);
+    return (end != text && !*end && *value >= min && *value <= max) ||
+           error_set(&request->error, ERROR_BAD_REQUEST,
+                     "%s must be a number from %.0f to %.0f, not \"%s\"", name, min, max, text);
+}
+
+bool request_collect(struct request *request, const char *data, size_t size, size_t limit)
+{
+    if (request->body.bytes.count + size > limit)
+        return error_set(&request->error, ERROR_TOO_LARGE, "the body is over %zu bytes", limit);
+    buffer_add(&request->body, data, size);
+    return true;
+}
+
+json_t *request_json(struct request *request)
+{
+    return text_parse_json(request->body.bytes.items, request->body.bytes.count, "the body",
+                           ERROR_BAD_REQUEST, &request->error);
+}
+
+int64_t request_find_job(struct request *request)
+{
+    return store_find_job(request->farm->db, request->access.project, request->parameters[0],
+                          &request->error);
+}
+
+json_t *request_view_job(struct request *request)
+{
+    struct db *db = farm_begin(request->farm, false);
+    json_t *view = store_view_job(db, request_find_job(request));
+    if (farm_end(request->farm, view, &request->error))
+        return view;
+    json_decref(view);
+    return NULL;
+}
+
+bool request_respond(struct request *request, unsigned status, const char *content_type,
+                     struct MHD_Response *response)
+{
+    if (request->response)
+        MHD_destroy_response(request->response);
+    request->status = status;
+    request->response = response;
+    if (content_type)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
+    return true;
+}
+
+static bool respond_dump(struct request *request, unsigned status, const char *content_type,
+                         json_t *body)
+{
+    char *text = json_dumps(body, JSON_READABLE);
+    json_decref(body);
+    size_t size = text ? strlen(text) : 0;
+    if (text)
+        text[size++] = '\n';
+    return request_respond(request, status, content_type,
+                           MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE));
+}
+
+bool request_respond_json(struct request *request, unsigned status, json_t *body)
+{
+    return respond_dump(request, status, "application/json", body);
+}
+
+bool request_respond_empty(struct request *request)
+{
+    return request_respond(request, MHD_HTTP_NO_CONTENT, NULL,
+                           MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+}
+
+bool request_respond_error(struct request *request)
+{
+    const struct error *error = &request->error;
+    int status = error_http_status(error->code);
+    respond_dump(request, (unsigned)status, "application/problem+json",
+                 json_pack("{ss si ss ss}", "title", MHD_get_reason_phrase_for((unsigned)status),
+                           "status", status, "code", error_name(error->code), "detail",
+                           error->message));
+    if (error->code == ERROR_UNAUTHORIZED)
+        MHD_add_response_header(request->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    return true;
+}
+
+bool request_respond_blob(struct request *request, const char *sha256, const char *content_type)
+{
+    int64_t size;
+    int file = blobs_open(request->farm, sha256, &size, &request->error);
+    return file >= 0 && request_respond(request, MHD_HTTP_OK, content_type,
+                                        MHD_create_response_from_fd64((uint64_t)size, file));
+}

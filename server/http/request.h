@@ -1,0 +1,75 @@
+/* One HTTP request, and what a route does with it. A request stays on one thread. */
+#pragma once
+
+#include "common/buffer.h"
+#include "server/farm.h"
+#include "server/store/access.h"
+
+struct request;
+
+/* A step that fails has filled request->error, which becomes the answer. */
+struct handler {
+    /* Optional. Sees the headers, and may set request->state. */
+    bool (*begin)(struct request *request);
+    /* Optional. Takes a piece of the body; without it, the body collects in request->body. */
+    bool (*receive)(struct request *request, const char *data, size_t size);
+    /* Responds; or suspends the request with farm_wait, and runs again when it is resumed. */
+    bool (*answer)(struct request *request);
+    /* Optional. Frees request->state, if that is set, however the request ended. */
+    void (*end)(struct request *request);
+};
+
+#define ROUTE_PARAMETERS 2
+
+struct request {
+    struct farm *farm;
+    struct MHD_Connection *connection;
+    const struct handler *handler;
+    const char *path;
+    char *parameters[ROUTE_PARAMETERS]; /* what each * of the route's pattern matched */
+    struct access access;
+    struct buffer body;
+    int64_t body_allowance; /* bytes after which the connection is dropped */
+    void *state;
+    struct waiter waiter;
+
+    bool failed;
+    struct error error;
+    unsigned status;
+    struct MHD_Response *response;
+};
+
+/* NULL if absent. */
+const char *request_header(const struct request *request, const char *name);
+
+/* The body's length as declared, or 0. */
+int64_t request_declared_size(const struct request *request);
+
+/* Reads a number from the query into `*value`, if it is there. */
+bool request_number(struct request *request, const char *name, double min, double max,
+                    double *value);
+
+/* Adds to request->body, unless that would pass `limit` bytes. */
+bool request_collect(struct request *request, const char *data, size_t size, size_t limit);
+
+/* Parses request->body into a new object. */
+json_t *request_json(struct request *request);
+
+/* The job that the first parameter names, or 0. Call it within a transaction. */
+int64_t request_find_job(struct request *request);
+
+/* A new view of that job, from a transaction of its own; or NULL. */
+json_t *request_view_job(struct request *request);
+
+/* These set the answer, and return true. They take `response` and `body`. */
+bool request_respond(struct request *request, unsigned status, const char *content_type,
+                     struct MHD_Response *response);
+bool request_respond_json(struct request *request, unsigned status, json_t *body);
+bool request_respond_empty(struct request *request);
+bool request_respond_error(struct request *request);
+
+/* The caller has checked who owns the blob. It fails if the file cannot be read. */
+bool request_respond_blob(struct request *request, const char *sha256, const char *content_type);
+
+/* JSON for people: 0.1 prints as 0.1. */
+#define JSON_READABLE (JSON_COMPACT | JSON_REAL_PRECISION(15))

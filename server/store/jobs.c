@@ -1,0 +1,108 @@
+#include "server/store/jobs.h"
+
+#include "common/clock.h"
+#include "common/digest.h"
+#include "common/field.h"
+#include "server/store/stages.h"
+
+#define JOB_ID_DIGITS 16
+#define IMPORT_SHARE 0.01
+
+static void add_import(struct db *db, int64_t job, int64_t upload)
+{
+    json_t *plan =
+        json_pack("[{ss ss si sf ss s[{ss}]}]", "name", "import", "kind", "import", "chunks", 1,
+                  "share", IMPORT_SHARE, "activity", "Importing scene", "needs", "stage", "upload");
+    store_add_stages(db, job, upload, plan);
+    json_decref(plan);
+    store_advance_job(db, job);
+}
+
+int64_t store_add_job(struct db *db, int64_t project, const char *name, const json_t *settings,
+                      const json_t *uploads)
+{
+    struct digest id = digest_random(JOB_ID_DIGITS);
+    int64_t job =
+        db_integer(db,
+                   "INSERT INTO jobs (id, project, name, settings, message, created_at)"
+                   " VALUES (?, ?, ?, ?, 'Waiting for a worker', ?) RETURNING number",
+                   TEXT(id.hex), INT(project), TEXT(name), JSON(settings), REAL(clock_wall()));
+    int64_t upload = db_integer(
+        db,
+        "INSERT INTO stages (job, name, rank, kind, params, chunks, share, activity, units, state)"
+        " VALUES (?, 'upload', '', 'upload', '{}', 1, 0, '', 0, 'done') RETURNING id",
+        INT(job));
+    store_add_outputs(db, &(struct chunk){.job = job, .stage = upload}, uploads, "upload");
+    add_import(db, job, upload);
+    return job;
+}
+
+int64_t store_find_job(struct db *db, int64_t project, const char *id, struct error *error)
+{
+    int64_t job = db_integer(db, "SELECT number FROM jobs WHERE id = ? AND project = ?", TEXT(id),
+                             INT(project));
+    if (!job)
+        error_format(error, ERROR_NOT_FOUND, "there is no job %s", id);
+    return job;
+}
+
+/* Does nothing to a job that has ended. Leases go with their chunks. */
+static void end_job(struct db *db, int64_t job, const char *state, const char *message,
+                    const struct error *reason)
+{
+    if (!db_run(db,
+                "UPDATE jobs SET state = ?2, message = ?3, error_code = ?4, error_message = ?5,"
+                " ended_at = ?6, fraction = iif(?2 = 'succeeded', 1, fraction),"
+                " revision = revision + 1 WHERE number = ?1 AND ended_at IS NULL",
+                INT(job), TEXT(state), TEXT(message),
+                TEXT(reason ? error_name(reason->code) : NULL),
+                TEXT(reason ? reason->message : NULL), REAL(clock_wall())))
+        return;
+    db_run(db, "DELETE FROM chunks WHERE stage IN (SELECT id FROM stages WHERE job = ?)", INT(job));
+    db_run(db, "DELETE FROM need_ranges WHERE stage IN (SELECT id FROM stages WHERE job = ?)",
+           INT(job));
+    db_run(db,
+           "DELETE FROM outputs WHERE job = ?"
+           " AND (role = 'intermediate' OR role = 'artifact' AND ? != 'succeeded')",
+           INT(job), TEXT(state));
+}
+
+bool store_cancel_job(struct db *db, int64_t job, struct error *error)
+{
+    end_job(db, job, "cancelled", "Cancelled", NULL);
+    json_t *row = db_row(db, "SELECT id, state FROM jobs WHERE number = ?", INT(job));
+    bool cancelled = field_is(row, "state", "cancelled") ||
+                     error_set(error, ERROR_CONFLICT, "job %s has already %s",
+                               field_text(row, "id"), field_text(row, "state"));
+    json_decref(row);
+    return cancelled;
+}
+
+void store_fail_job(struct db *db, int64_t job, const struct error *reason)
+{
+    end_job(db, job, "failed", "Failed", reason);
+}
+
+void store_delete_job(struct db *db, int64_t job)
+{
+    db_run(db, "DELETE FROM jobs WHERE number = ?", INT(job));
+}
+
+void store_advance_job(struct db *db, int64_t job)
+{
+    store_open_stages(db, job);
+    if (!db_integer(db, "SELECT count(*) FROM stages WHERE job = ? AND state != 'done'", INT(job)))
+        end_job(db, job, "succeeded", "Done", NULL);
+}
+
+json_t *store_running_outputs(struct db *db)
+{
+    return db_rows(db, "SELECT DISTINCT job, sha256 FROM jobs CROSS JOIN outputs ON job = number"
+                       " WHERE state = 'running' AND role != 'upload' ORDER BY job");
+}
+
+void store_restart_job(struct db *db, int64_t job)
+{
+    db_run(db, "DELETE FROM stages WHERE job = ? AND name != 'upload'", INT(job));
+    add_import(db, job, db_integer(db, "SELECT id FROM stages WHERE job = ?", INT(job)));
+}

@@ -1,0 +1,25 @@
+/* A job's life, from submission to deletion. Jobs go by their number here, which is never 0. */
+#pragma once
+
+#include "server/store/db.h"
+
+/* `uploads` is an array of {name, sha256, size}. */
+int64_t store_add_job(struct db *db, int64_t project, const char *name, const json_t *settings,
+                      const json_t *uploads);
+
+/* The number of the project's job with this id, or 0. */
+int64_t store_find_job(struct db *db, int64_t project, const char *id, struct error *error);
+
+/* Fails if the job has succeeded or failed already. */
+bool store_cancel_job(struct db *db, int64_t job, struct error *error);
+void store_fail_job(struct db *db, int64_t job, const struct error *reason);
+void store_delete_job(struct db *db, int64_t job);
+
+/* Opens the stages whose needs are met, and ends the job if none is left. */
+void store_advance_job(struct db *db, int64_t job);
+
+/* A new array of {job, sha256}: all that chunks have made for the jobs that are running. */
+json_t *store_running_outputs(struct db *db);
+
+/* Takes a running job back to its uploads. */
+void store_restart_job(struct db *db, int64_t job);

@@ -1,0 +1,9 @@
+/* What a chunk's result does to its job. */
+#pragma once
+
+#include "server/store/leases.h"
+
+/* Ends the lease with `result`, which has passed result_check. A plan or an artifact that does not
+ * fit the job fails the job. True if other workers may be affected: chunks became ready, or the
+ * job ended. */
+bool store_add_result(struct db *db, const struct lease *lease, const json_t *result);

@@ -1,0 +1,19 @@
+/* Jobs as the API shows them. Each result is new JSON. */
+#pragma once
+
+#include "server/store/db.h"
+
+/* NULL if there is no such job. */
+json_t *store_view_job(struct db *db, int64_t job);
+
+/* {jobs, next}: up to `limit` jobs with a number under `before`, newest first. */
+json_t *store_view_page(struct db *db, int64_t project, int64_t before, int64_t limit);
+
+/* Grows whenever the job changes. It is 0 if there is no such job. */
+int64_t store_job_revision(struct db *db, int64_t job);
+
+/* True too if there is no such job. */
+bool store_job_has_ended(struct db *db, int64_t job);
+
+/* The {fraction, message} at which each stage finished, in that order, after the first `skip`. */
+json_t *store_view_stage_ends(struct db *db, int64_t job, int64_t skip);
