@@ -1,0 +1,11 @@
+bin_PROGRAMS += bakefarm-worker
+AM_CPPFLAGS += $(UV_CFLAGS)
+bakefarm_worker_SOURCES = \
+	worker/agent/agent.c worker/agent/agent.h \
+	worker/agent/child.c worker/agent/child.h \
+	worker/agent/depot.c worker/agent/depot.h \
+	worker/agent/lease.c worker/agent/lease.h \
+	worker/agent/main.c \
+	worker/agent/parcel.c worker/agent/parcel.h \
+	worker/agent/transfers.c worker/agent/transfers.h
+bakefarm_worker_LDADD = $(FARM_LIBS) $(CURL_LIBS) $(UV_LIBS)
