@@ -1,0 +1,99 @@
+#include "client/jobs.h"
+
+#include "client/download.h"
+#include "client/progress.h"
+#include "common/field.h"
+
+#include <math.h>
+
+static double percent_of(const json_t *job)
+{
+    return floor(100 * field_number(json_object_get(job, "progress"), "fraction"));
+}
+
+static void print_rows(const json_t *page)
+{
+    size_t i;
+    json_t *job;
+    json_array_foreach (json_object_get(page, "jobs"), i, job)
+        printf("%-16s  %-9s  %3.0f%%  %.19sZ  %s\n", field_text(job, "id"),
+               field_text(job, "state"), percent_of(job), field_text(job, "created_at"),
+               field_text(job, "name"));
+}
+
+bool command_jobs(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    (void)arguments;
+    json_t *page = session_run(session, call_new(&session->address, "GET", "/jobs"), error);
+    if (page)
+        printf("%-16s  %-9s  %4s  %-20s  %s\n", "ID", "STATE", "DONE", "CREATED", "NAME");
+    while (page) {
+        print_rows(page);
+        const char *next = field_text(page, "next");
+        struct call *call =
+            *next ? call_new(&session->address, "GET", "/jobs?cursor=%s", next) : NULL;
+        json_decref(page);
+        /* Whoever read the list has stopped, as `head` does. */
+        if (!call || fflush(stdout) != 0) {
+            call_free(call);
+            return true;
+        }
+        page = session_run(session, call, error);
+    }
+    return false;
+}
+
+static void print_job(const json_t *job)
+{
+    const json_t *cause = json_object_get(job, "error"), *timings = json_object_get(job, "timings");
+    printf("id: %s\nname: %s\nstate: %s\ncreated: %s\n", field_text(job, "id"),
+           field_text(job, "name"), field_text(job, "state"), field_text(job, "created_at"));
+    printf("progress: %.0f%% %s\ntime: %.2f s\n", percent_of(job),
+           field_text(json_object_get(job, "progress"), "message"),
+           field_number(timings, "total_seconds"));
+    size_t i;
+    json_t *item;
+    json_array_foreach (json_object_get(timings, "stages"), i, item)
+        printf("stage: %s, %.2f s\n", field_text(item, "name"), field_number(item, "seconds"));
+    progress_print_warnings(job, stdout);
+    if (json_is_object(cause))
+        printf("error: %s\n", field_text(cause, "message"));
+    json_array_foreach (json_object_get(job, "artifacts"), i, item)
+        printf("artifact: %s, %lld bytes\n", field_text(item, "name"),
+               (long long)field_integer(item, "size"));
+}
+
+bool command_status(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    json_t *job = session_call_job(session, "GET", arguments->operands[0], "", error);
+    if (job)
+        print_job(job);
+    json_decref(job);
+    return job;
+}
+
+bool command_fetch(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    json_t *job = session_call_job(session, "GET", arguments->operands[0], "", error);
+    bool fetched = job && download_artifacts(session, job, arguments->output, error);
+    json_decref(job);
+    return fetched;
+}
+
+static bool act_on_job(struct session *session, const char *method, const char *id,
+                       const char *rest, struct error *error)
+{
+    json_t *answer = session_call_job(session, method, id, rest, error);
+    json_decref(answer);
+    return answer;
+}
+
+bool command_cancel(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    return act_on_job(session, "POST", arguments->operands[0], "/cancel", error);
+}
+
+bool command_delete(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    return act_on_job(session, "DELETE", arguments->operands[0], "", error);
+}

@@ -1,0 +1,224 @@
+#include "client/submission.h"
+
+#include "client/locate.h"
+#include "common/field.h"
+#include "common/settings.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_SETTINGS_BYTES (1 << 20)
+
+struct upload {
+    const char *role;
+    char *name, *path;
+};
+
+struct submission {
+    const struct arguments *arguments;
+    json_t *settings;
+    struct locator *locator;
+    ARRAY(struct upload) uploads; /* the scene first */
+    json_t *names, *sought;       /* sets: the uploads' names, and the references looked for */
+};
+
+static bool check_readable(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return error_set(error, ERROR_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    return S_ISREG(status.st_mode) || error_set(error, ERROR_BAD_INPUT, "%s is not a file", path);
+}
+
+static bool read_settings_file(json_t *settings, const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_set(error, ERROR_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    char *text = mem_alloc(MAX_SETTINGS_BYTES + 1, 1);
+    size_t size = fread(text, 1, MAX_SETTINGS_BYTES + 1, file);
+    fclose(file);
+    json_t *more = NULL;
+    if (size > MAX_SETTINGS_BYTES)
+        error_format(error, ERROR_TOO_LARGE, "%s is over %d bytes", path, MAX_SETTINGS_BYTES);
+    else
+        more = text_parse_json(text, size, path, ERROR_BAD_SETTING, error);
+    bool read = more && (settings_merge(settings, more, error) || error_context(error, "%s", path));
+    json_decref(more);
+    free(text);
+    return read;
+}
+
+static bool read_settings(json_t *settings, const struct arguments *arguments, struct error *error)
+{
+    if (arguments->settings && !read_settings_file(settings, arguments->settings, error))
+        return false;
+    bool valid = true;
+    for (size_t i = 0; valid && i < arguments->sets.count; i++) {
+        const char *pair = arguments->sets.items[i], *equals = strchr(pair, '=');
+        char *key = mem_format("%.*s", (int)(equals - pair), pair);
+        valid = settings_set_text(settings, key, equals + 1, error);
+        free(key);
+    }
+    return valid;
+}
+
+/* Takes `name` and `path`. */
+static void add_upload(struct submission *submission, const char *role, char *name, char *path)
+{
+    json_object_set_new_nocheck(submission->names, name, json_true());
+    ARRAY_PUSH(submission->uploads, (struct upload){role, name, path});
+}
+
+/* A file that the user named may be anywhere. Outside the root it loses its folders. */
+static bool add_given(struct submission *submission, const char *role, const char *path,
+                      struct error *error)
+{
+    if (!check_readable(path, error))
+        return false;
+    char *name = locator_name_of(submission->locator, path);
+    /* As in `bake level.gltf *`, which names the scene again. */
+    if (name && strcmp(role, "file") == 0 && json_object_get(submission->names, name)) {
+        free(name);
+        return true;
+    }
+    add_upload(submission, role, name ? name : mem_format("%s", basename(path)),
+               mem_format("%s", path));
+    return true;
+}
+
+/* The path of `name` in the folder of the file `path`. */
+static char *beside(const char *path, const char *name)
+{
+    return mem_format("%.*s%s", (int)(basename(path) - path), path, name);
+}
+
+/* A sky that is not here may be inside an archive, or be reported missing and found then. */
+static bool add_sky(struct submission *submission, const char *image, struct error *error)
+{
+    const char *settings_file = submission->arguments->settings;
+    char *path = access(image, F_OK) == 0 || !settings_file ? mem_format("%s", image)
+                                                            : beside(settings_file, image);
+    /* The setting loses its folders, so that no result depends on where the file was. */
+    bool added = !*image || access(path, F_OK) != 0 ||
+                 (add_given(submission, "file", path, error) &&
+                  settings_set_text(submission->settings, "sky.image", basename(path), error));
+    free(path);
+    return added;
+}
+
+static bool add_scene(struct submission *submission, struct error *error)
+{
+    const struct arguments *arguments = submission->arguments;
+    const char *scene = arguments->operands[0];
+    if (!check_readable(scene, error))
+        return false;
+    char *folder = beside(scene, ".");
+    submission->locator = locator_new(arguments->root ? arguments->root : folder, error);
+    free(folder);
+    if (!submission->locator)
+        return false;
+    char *name = locator_name_of(submission->locator, scene);
+    if (!name)
+        return error_set(error, ERROR_BAD_REQUEST, "%s is not under --root %s", scene,
+                         arguments->root);
+    add_upload(submission, "scene", name, mem_format("%s", scene));
+    return true;
+}
+
+static bool add_files(struct submission *submission, const json_t *resolved, struct error *error)
+{
+    const struct arguments *arguments = submission->arguments;
+    bool added = add_scene(submission, error);
+    for (int i = 1; added && i < arguments->operand_count; i++)
+        added = add_given(submission, "file", arguments->operands[i], error);
+    for (size_t i = 0; added && i < arguments->lights.count; i++)
+        added = add_given(submission, "lights", arguments->lights.items[i], error);
+    for (size_t i = 0; added && i < arguments->lightmaps.count; i++)
+        added = add_given(submission, "lightmap", arguments->lightmaps.items[i], error);
+    return added &&
+           add_sky(submission, field_text(json_object_get(resolved, "sky"), "image"), error);
+}
+
+struct submission *submission_new(const struct arguments *arguments, struct error *error)
+{
+    struct submission *submission = mem_alloc(1, sizeof *submission);
+    submission->arguments = arguments;
+    submission->settings = json_object();
+    submission->names = json_object();
+    submission->sought = json_object();
+    json_t *resolved = read_settings(submission->settings, arguments, error)
+                           ? settings_resolve(submission->settings, error)
+                           : NULL;
+    if (!resolved || !add_files(submission, resolved, error)) {
+        submission_free(submission);
+        submission = NULL;
+    }
+    json_decref(resolved);
+    return submission;
+}
+
+void submission_free(struct submission *submission)
+{
+    if (!submission)
+        return;
+    for (size_t i = 0; i < submission->uploads.count; i++) {
+        free(submission->uploads.items[i].name);
+        free(submission->uploads.items[i].path);
+    }
+    free(submission->uploads.items);
+    json_decref(submission->settings);
+    json_decref(submission->names);
+    json_decref(submission->sought);
+    locator_free(submission->locator);
+    free(submission);
+}
+
+static void add_field(curl_mime *form, const char *key, const char *text)
+{
+    curl_mimepart *part = curl_mime_addpart(form);
+    curl_mime_name(part, key);
+    curl_mime_data(part, text, CURL_ZERO_TERMINATED);
+}
+
+json_t *submission_send(const struct submission *submission, struct session *session,
+                        struct error *error)
+{
+    struct call *call = call_new(&session->address, "POST", "/jobs");
+    curl_mime *form = curl_mime_init(call->easy);
+    char *settings = json_dumps(submission->settings, JSON_COMPACT);
+    add_field(form, "settings", settings);
+    free(settings);
+    if (submission->arguments->name)
+        add_field(form, "name", submission->arguments->name);
+    for (size_t i = 0; i < submission->uploads.count; i++) {
+        const struct upload *upload = &submission->uploads.items[i];
+        curl_mimepart *part = curl_mime_addpart(form);
+        curl_mime_name(part, upload->role);
+        curl_mime_filedata(part, upload->path);
+        curl_mime_filename(part, upload->name);
+    }
+    call_send_form(call, form);
+    return session_run(session, call, error);
+}
+
+size_t submission_add_missing(struct submission *submission, const json_t *job)
+{
+    size_t before = submission->uploads.count, i;
+    json_t *entry;
+    json_array_foreach (json_object_get(job, "missing_files"), i, entry) {
+        const char *reference = json_string_value(entry);
+        if (!reference || json_object_get(submission->sought, reference))
+            continue;
+        json_object_set_new(submission->sought, reference, json_true());
+        char *name =
+            locator_find(submission->locator, submission->uploads.items[0].name, reference);
+        if (name && !json_object_get(submission->names, name))
+            add_upload(submission, "file", name, locator_path(submission->locator, name));
+        else
+            free(name);
+    }
+    return submission->uploads.count - before;
+}
