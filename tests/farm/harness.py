@@ -1,0 +1,272 @@
+"""Runs a real farm on loopback for a test.
+
+    with Farm(workers=1) as farm:
+        job = farm.bake("examples/room.glb", quality="draft")    # farm.url, farm.token
+
+BAKEFARM_BUILD names the folder with the programs. A farm that closes checks that each of its
+processes ended cleanly, which is how a sanitizer's findings fail the test.
+"""
+import http.client
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("BAKEFARM_BUILD", SOURCE / "build")).resolve()
+TIMEOUT = 120
+BOUNDARY = "a-boundary-that-no-file-holds"
+
+
+def wait_until(condition, what):
+    """Return the condition's first true value."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting until {what}"
+        time.sleep(0.01)
+    return value
+
+
+def environment(**more):
+    kept = {name: value for name, value in os.environ.items()
+            if name not in ("BAKEFARM_SERVER", "BAKEFARM_TOKEN")}
+    return {**kept, **{name: str(value) for name, value in more.items()}}
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def descendants(pid):
+    found = subprocess.run(["ps", "-o", "pid=", "--ppid", str(pid)], capture_output=True)
+    children = [int(child) for child in found.stdout.split()]
+    return children + [below for child in children for below in descendants(child)]
+
+
+def encode_form(parts):
+    """Each part is (key, text) or (key, file name, bytes)."""
+    body = []
+    for key, *file_name, content in parts:
+        named = "".join(f'; filename="{name}"' for name in file_name)
+        head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="{key}"{named}\r\n\r\n'
+        body += [head.encode(errors="surrogateescape"),
+                 content if isinstance(content, bytes) else str(content).encode(), b"\r\n"]
+    return b"".join(body) + f"--{BOUNDARY}--\r\n".encode()
+
+
+class Answer:
+    def __init__(self, response):
+        self.status, self.headers, self.body = response.status, response.headers, response.read()
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Farm:
+    def __init__(self, workers=1, programs=BUILD, options=()):
+        self.programs, self.workers, self.options = Path(programs), workers, options
+        self.folder = Path(tempfile.mkdtemp(prefix="farm-test-"))
+        self.data, self.temporary = self.folder / "data", self.folder / "tmp"
+        self.temporary.mkdir()
+        self.log = self.folder / "log"
+        self.processes = []
+        self.port = 0
+        self.start_server()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+    def start(self, program, *arguments, env=None, **streams):
+        with self.log.open("a") as log:
+            process = subprocess.Popen(
+                [self.programs / program, *map(str, arguments)], **{"stderr": log, **streams},
+                env=environment(TMPDIR=self.temporary, **(env or {})))
+        self.processes.append(process)
+        return process
+
+    def start_server(self):
+        """On the same port as before, if it has run before."""
+        self.server = self.start("bakefarm-server", "--data", self.data, "--workers", self.workers,
+                                 "--listen", f"127.0.0.1:{self.port}", *self.options,
+                                 stdout=subprocess.PIPE)
+        line = self.server.stdout.readline().decode()
+        assert line.startswith("Listening on "), self.log.read_text()
+        self.url = line.split()[-1]
+        self.port = urlsplit(self.url).port
+        self.token = (self.data / "admin.token").read_text().strip()
+
+    def start_worker(self, threads=1):
+        return self.start("bakefarm-worker", "--server", self.url, "--threads", threads,
+                          env={"BAKEFARM_TOKEN": self.token})
+
+    def end(self, process, how=signal.SIGTERM):
+        """Return its exit status."""
+        self.processes.remove(process)
+        process.send_signal(how)
+        process.send_signal(signal.SIGCONT)
+        try:
+            process.communicate(timeout=TIMEOUT)
+        finally:
+            process.kill()
+        return process.returncode
+
+    def kill(self, process):
+        self.end(process, signal.SIGKILL)
+
+    def close(self):
+        statuses = [self.end(process) for process in self.processes[::-1]]
+        log = self.log.read_text(errors="replace")
+        shutil.rmtree(self.folder, ignore_errors=True)
+        assert not any(statuses) and "Sanitizer" not in log and "runtime error" not in log, \
+            f"exit statuses {statuses}:\n{log}"
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT)
+
+    def send(self, method, path, body=None, headers=None):
+        """Return the connection, to read the answer from. A header set to None is left out."""
+        headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
+        connection = self.connect()
+        connection.request(method, "/api/v1" + path,
+                           json.dumps(body) if isinstance(body, dict) else body,
+                           {name: value for name, value in headers.items() if value is not None})
+        return connection
+
+    def request(self, *arguments, **more):
+        connection = self.send(*arguments, **more)
+        try:
+            return Answer(connection.getresponse())
+        finally:
+            connection.close()
+
+    def get(self, path):
+        answer = self.request("GET", path)
+        assert answer.status == 200, answer.body
+        return answer
+
+    def post_form(self, parts):
+        return self.request("POST", "/jobs", parts if isinstance(parts, bytes)
+                            else encode_form(parts),
+                            {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"})
+
+    def submit(self, scene, *parts, **settings):
+        """The scene is a path, or a script for the fake baker. Return the job's id."""
+        first = (("scene", "level.json", json.dumps(scene)) if isinstance(scene, dict)
+                 else ("scene", Path(scene).name, Path(scene).read_bytes()))
+        answer = self.post_form([first, *parts, *settings.items()])
+        assert answer.status == 201, answer.body
+        return answer.json["id"]
+
+    def job(self, job_id):
+        return self.get(f"/jobs/{job_id}").json
+
+    def wait(self, job_id):
+        return self.get(f"/jobs/{job_id}?wait={TIMEOUT - 1}").json
+
+    def bake(self, *arguments, **settings):
+        return self.wait(self.submit(*arguments, **settings))
+
+    def artifact(self, job_id, name):
+        return self.get(f"/jobs/{job_id}/artifacts/{quote(name)}").body
+
+    def events(self, job_id):
+        """Connect now, and yield each event."""
+        connection = self.send("GET", f"/jobs/{job_id}/events")
+        response = connection.getresponse()
+        assert response.headers["Content-Type"] == "text/event-stream"
+
+        def read():
+            try:
+                yield from (json.loads(line[6:]) for line in response if line != b"\n")
+            finally:
+                connection.close()
+        return read()
+
+    def blobs(self):
+        return {path.name for path in (self.data / "blobs").iterdir()}
+
+
+def stage(name, chunks=1, needs=(), units=0, share=0.1, activity=None, **script):
+    """A stage of a fake baker's plan. `units` is for each chunk."""
+    return {"name": name, "kind": "fake", "chunks": chunks, "share": share,
+            "activity": activity or f"Doing {name}", "units": units * chunks,
+            "needs": [need if isinstance(need, dict) else {"stage": need} for need in needs],
+            "params": {"units": units, **script}}
+
+
+def artifact(name, **more):
+    return {"name": name, "artifact": True, **more}
+
+
+def hashes(job):
+    assert job["state"] == "succeeded", job
+    return {item["name"]: item["sha256"] for item in job["artifacts"]}
+
+
+class Gate:
+    """Holds a fake baker's chunks until it is opened."""
+
+    def __init__(self, folder):
+        self.path = tempfile.mkdtemp(dir=folder)
+
+    def arrivals(self):
+        """A (chunk, process id) for each baker that has come."""
+        return sorted(tuple(map(int, name.split(".")[1:])) for name in os.listdir(self.path)
+                      if not name.startswith("open"))
+
+    def wait_for(self, count):
+        wait_until(lambda: len(self.arrivals()) >= count, f"{count} chunks reach the gate")
+        return self.arrivals()
+
+    def open(self, chunk=None):
+        Path(self.path, "open" if chunk is None else f"open.{chunk}").touch()
+
+
+class FarmTest(unittest.TestCase):
+    """Its farms run fake_baker.py, unless `real_baker` is set."""
+    real_baker = False
+    maxDiff = None
+
+    @classmethod
+    def setUpClass(cls):
+        cls.programs = BUILD
+        if not cls.real_baker:
+            # Programs find each other beside themselves.
+            cls.programs = Path(cls.enterClassContext(tempfile.TemporaryDirectory(dir=BUILD)))
+            for name in ("bakefarm", "bakefarm-server", "bakefarm-worker"):
+                shutil.copy(BUILD / name, cls.programs)
+            shutil.copy(Path(__file__).with_name("fake_baker.py"), cls.programs / "bakefarm-baker")
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="farm-test-")))
+
+    def farm(self, workers=1, *options):
+        return self.enterContext(Farm(workers, self.programs, options))
+
+    def gate(self):
+        return Gate(self.folder)
+
+    def assert_problem(self, answer, status, *words):
+        self.assertEqual(answer.status, status, answer.body)
+        self.assertEqual(answer.headers["Content-Type"], "application/problem+json")
+        self.assertEqual(answer.json["status"], status)
+        for word in words:
+            self.assertIn(word, answer.json["detail"])
+
+    def assert_failed(self, job, *words):
+        self.assertEqual((job["state"], job["artifacts"]), ("failed", []), job)
+        for word in words:
+            self.assertIn(word, job["error"]["message"])
