@@ -16,6 +16,8 @@ struct sky_heading {
     uint32_t width, height;
 };
 
+const max_align_t scene_blank;
+
 /* Names lie end to end, so the one at the highest offset is the last. */
 static void add_names(struct buffer *blob, const char *names, uint32_t last)
 {
@@ -24,7 +26,7 @@ static void add_names(struct buffer *blob, const char *names, uint32_t last)
 
 static void add_optional(struct buffer *blob, const void *items, size_t count, size_t item_size)
 {
-    bundle_add(blob, items, items ? count : 0, item_size);
+    bundle_add(blob, items == SCENE_BLANK ? NULL : items, items ? count : 0, item_size);
 }
 
 static const void *next_uncounted(struct bundle_reader *reader, size_t item_size)
@@ -57,6 +59,13 @@ struct buffer geometry_pack(const struct geometry *geometry)
     bundle_add(&blob, geometry->triangles, geometry->triangle_count, sizeof(struct triangle));
     add_optional(&blob, geometry->uv2, geometry->vertex_count, sizeof(vec2));
     return blob;
+}
+
+void geometry_set_bounds(struct buffer blob, struct box bounds)
+{
+    struct bundle_reader reader = {.rest = buffer_bytes(blob)};
+    struct geometry_heading *heading = (void *)bundle_exactly(&reader, sizeof *heading, 1);
+    heading->bounds = bounds;
 }
 
 bool geometry_view(struct bytes blob, struct geometry *geometry, struct error *error)

@@ -147,6 +147,12 @@ struct lights {
     struct sky sky;
 };
 
+/* To fill a blob in place, pack it with NULL for its arrays, or SCENE_BLANK for those where NULL
+ * means that there is none. They come out zeroed. */
+extern const max_align_t scene_blank;
+#define SCENE_BLANK ((const void *)&scene_blank)
+void geometry_set_bounds(struct buffer blob, struct box bounds);
+
 /* Each writes a view as a blob, or makes a view of a blob that must outlive it. */
 struct buffer geometry_pack(const struct geometry *geometry);
 struct buffer materials_pack(const struct materials *materials, const struct geometry *geometry,

@@ -1,0 +1,46 @@
+#include "worker/scene/import.h"
+
+#include "worker/scene/flatten.h"
+#include "worker/scene/lamps.h"
+
+static bool import_model(struct model *model, const struct files *files,
+                         const struct settings *settings, struct pool *pool,
+                         struct imported *imported, struct report *report, struct error *error)
+{
+    struct pose *poses = poses_read(model, error);
+    if (!poses)
+        return model_blame_file(files, error);
+    struct instances instances = instances_list(model, poses, settings, report);
+    struct surfaces surfaces;
+    bool ok = surfaces_read(&surfaces, model, settings, pool, report, error) &&
+              flatten(model, poses, &instances, &surfaces, pool, imported, report, error);
+    ok = ok ? lamps_read(model, files, settings, instances.origin, surfaces.brightest_emission,
+                         &imported->lights, report, error)
+            : model_blame_file(files, error);
+    surfaces_free(&surfaces);
+    instances_free(&instances);
+    free(poses);
+    return ok;
+}
+
+bool scene_import(struct files *files, const struct settings *settings, struct pool *pool,
+                  struct imported *imported, struct report *report, struct error *error)
+{
+    *imported = (struct imported){0};
+    struct model model;
+    bool ok = model_read(&model, files, settings, pool, report, error)
+                  ? import_model(&model, files, settings, pool, imported, report, error)
+                  : model_blame_file(files, error);
+    model_free(&model);
+    if (!ok)
+        imported_free(imported);
+    return ok;
+}
+
+void imported_free(struct imported *imported)
+{
+    free(imported->geometry.data);
+    free(imported->materials.data);
+    free(imported->lights.data);
+    *imported = (struct imported){0};
+}

@@ -1,0 +1,245 @@
+#include "worker/scene/lamps.h"
+
+#include "common/text.h"
+#include "worker/input/lighting.h"
+#include "worker/scene/limits.h"
+#include "worker/scene/rules.h"
+
+#define BRIGHTEST_LAMP 1e15f
+#define LUMENS_PER_WATT 683
+
+struct reader {
+    const struct model *model;
+    const struct settings *settings;
+    const double *origin;
+    struct report *report;
+    struct rules rules;
+    ARRAY(struct light) lights;
+    struct light suspect; /* the brightest that looks like Blender's Standard export */
+};
+
+/* Applies what extras and rules say, and keeps the light if it still shines. */
+static bool add_light(struct reader *reader, struct light light, const struct controls *controls)
+{
+    const struct rules *rules = &reader->rules;
+    const char *bake = json_string_value(rules_value(rules, controls, "bake"));
+    if (bake)
+        light.indirect_only = strcmp(bake, "indirect") == 0;
+    light.intensity = v3_scale(light.intensity, rules_number(rules, controls, "scale", 1));
+    light.intensity = v3_min(light.intensity, v3_splat(BRIGHTEST_LAMP));
+    if (light.type == LIGHT_SUN && rules_value(rules, controls, "angle"))
+        light.radius = rules_number(rules, controls, "angle", 0) * (PI / 360);
+    if (light.type == LIGHT_POINT || light.type == LIGHT_SPOT)
+        light.radius = rules_number(rules, controls, "radius", light.radius);
+    if ((bake && strcmp(bake, "none") == 0) || v3_largest(light.intensity) <= 0)
+        return false;
+    ARRAY_PUSH(reader->lights, light);
+    return true;
+}
+
+/* Blender's Standard mode writes 683 lux to a unit of sun strength, and 683 / 4 pi candela to a
+ * watt. Tools further down a pipeline replace the generator's name, but keep the round wattage. */
+static bool looks_like_blender(const struct reader *reader, const struct light *light,
+                               double intensity)
+{
+    double strength = intensity / LUMENS_PER_WATT * (light->type == LIGHT_SUN ? 1 : 4 * M_PI);
+    if (strength < (light->type == LIGHT_SUN ? 0.1 : 1) || !isfinite(strength))
+        return false;
+    const json_t *asset = json_object_get(reader->model->document.root, "asset");
+    if (strstr(field_text(asset, "generator", ""), "Blender") && intensity > 200)
+        return true;
+    double digits = strength / pow(10, floor(log10(strength)) - 1);
+    return fabs(digits - round(digits)) < 1e-5 * digits;
+}
+
+static bool read_shape(const struct reader *reader, const json_t *json, struct light *light,
+                       struct error *error)
+{
+    const char *type = field_text(json, "type", "");
+    if (strcmp(type, "directional") == 0) {
+        light->type = LIGHT_SUN;
+        return true;
+    }
+    double range = field_number(json, "range", 0) * tree_conversion(reader->settings).scale;
+    if (range > 0)
+        light->range = maxf(range, FLT_MIN);
+    if (strcmp(type, "spot") == 0) {
+        const json_t *cone = json_object_get(json, "spot");
+        double outer = fmin(fabs(field_number(cone, "outerConeAngle", M_PI / 4)), M_PI / 2);
+        light->type = LIGHT_SPOT;
+        light->cos_outer = cos(outer);
+        light->cos_inner = cos(fmin(fabs(field_number(cone, "innerConeAngle", 0)), outer));
+        return true;
+    }
+    return strcmp(type, "point") == 0 ||
+           error_set(error, ERROR_BAD_INPUT, "its light has the unknown type \"%s\"", type);
+}
+
+static bool place_light(const struct reader *reader, const struct node *node, struct light *light,
+                        struct error *error)
+{
+    struct affine world = affine_relative_to(&node->world, reader->origin);
+    double length = hypot(hypot(world.m[0][2], world.m[1][2]), world.m[2][2]);
+    light->direction = (vec3){0, 0, -1};
+    if (isnormal(length))
+        light->direction =
+            (vec3){-world.m[0][2] / length, -world.m[1][2] / length, -world.m[2][2] / length};
+    if (light->type != LIGHT_SUN)
+        light->position = affine_apply(&world, v3_splat(0));
+    return v3_length(light->position) <= LIMIT_METERS ||
+           error_set(error, ERROR_BAD_INPUT, "its light is over %g m away", LIMIT_METERS);
+}
+
+/* `controls` holds what the node's name and its ancestors say. */
+static bool read_lamp(struct reader *reader, uint32_t index, struct controls controls,
+                      struct error *error)
+{
+    const struct node *node = &reader->model->tree.nodes[index];
+    size_t number = field_size(field_extension(node->json, LIGHTS_EXTENSION), "light", BAD_SIZE);
+    const json_t *json = json_array_get(
+        json_object_get(field_extension(reader->model->document.root, LIGHTS_EXTENSION), "lights"),
+        number);
+    if (!json)
+        return error_set(error, ERROR_BAD_INPUT, "the index of its light is out of range");
+    struct light light = {.type = LIGHT_POINT, .range = INFINITY};
+    if (!read_shape(reader, json, &light, error) || !place_light(reader, node, &light, error))
+        return false;
+    struct label name =
+        field_label(*field_text(node->json, "name", "") ? node->json : json, "light", number);
+    memcpy(light.name, name.text, strnlen(name.text, sizeof light.name - 1));
+    text_repair(light.name);
+
+    double color[3] = {1, 1, 1}, intensity = field_number(json, "intensity", 1);
+    field_numbers(json, "color", color, 3);
+    light.intensity =
+        field_color(color, intensity * reader->settings->lights.scale, BRIGHTEST_LAMP);
+    rules_add_extras(&reader->rules, json, NULL, &controls);
+    rules_add_extras(&reader->rules, node->json, NULL, &controls);
+    rules_match(&reader->rules, field_text(json, "name", ""), &controls);
+    if (add_light(reader, light, &controls) && !rules_value(&reader->rules, &controls, "scale") &&
+        looks_like_blender(reader, &light, intensity) &&
+        v3_largest(light.intensity) > v3_largest(reader->suspect.intensity))
+        reader->suspect = light;
+    return limit_check(reader->lights.count, LIMIT_LIGHTS, "lights", error);
+}
+
+/* Which nodes hold a light or have one below them. The caller frees it. */
+static bool *find_holders(const struct tree *tree)
+{
+    bool *holds = mem_alloc(tree->node_count, sizeof *holds);
+    for (size_t i = tree->order.count; i-- > 0;) {
+        uint32_t index = tree->order.items[i];
+        const struct node *node = &tree->nodes[index];
+        holds[index] |= field_extension(node->json, LIGHTS_EXTENSION) != NULL;
+        if (holds[index] && node->parent != NO_NODE)
+            holds[node->parent] = true;
+    }
+    return holds;
+}
+
+static bool read_scene_lamps(struct reader *reader, struct error *error)
+{
+    const struct tree *tree = &reader->model->tree;
+    bool *holds = find_holders(tree), ok = true;
+    struct controls *controls = mem_alloc(tree->node_count, sizeof *controls);
+    for (size_t i = 0; ok && i < tree->order.count; i++) {
+        uint32_t index = tree->order.items[i];
+        const struct node *node = &tree->nodes[index];
+        if (!holds[index])
+            continue;
+        if (node->parent != NO_NODE)
+            controls[index] = controls[node->parent];
+        /* A group's "scale" or "radius" is more likely the game's than meant for its lights. */
+        rules_add_extras(&reader->rules, node->json, "bake", &controls[index]);
+        rules_match(&reader->rules, field_text(node->json, "name", ""), &controls[index]);
+        if (field_extension(node->json, LIGHTS_EXTENSION) &&
+            !read_lamp(reader, index, controls[index], error))
+            ok = error_context(error, "node \"%s\"", field_label(node->json, "node", index).text);
+    }
+    free(controls);
+    free(holds);
+    return ok;
+}
+
+static bool read_lights_file(struct reader *reader, const struct file *file, struct error *error)
+{
+    struct light *lights;
+    size_t count;
+    if (!lighting_read_lights(file, reader->settings, reader->origin, &lights, &count,
+                              reader->report, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct controls controls = {0};
+        rules_match(&reader->rules, lights[i].name, &controls);
+        add_light(reader, lights[i], &controls);
+    }
+    free(lights);
+    return limit_check(reader->lights.count, LIMIT_LIGHTS, "lights", error) ||
+           error_context(error, "%s", file->name);
+}
+
+static bool read_all_lamps(struct reader *reader, const struct files *files, struct error *error)
+{
+    bool is_replaced =
+        reader->settings->lights.mode == LIGHTS_REPLACE && files_with_role(files, "lights", 0);
+    if (!is_replaced && !read_scene_lamps(reader, error))
+        return model_blame_file(files, error);
+    const struct file *file;
+    for (size_t i = 0; (file = files_with_role(files, "lights", i)); i++)
+        if (!read_lights_file(reader, file, error))
+            return false;
+    return true;
+}
+
+static float mean_radiance(const struct sky *sky)
+{
+    size_t count = sky->pixels ? (size_t)sky->width * sky->height : 0;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += v3_largest(sky->pixels[i]);
+    return v3_largest(sky->color) * (count ? sum / count : 1);
+}
+
+/* `glow` is the radiance of the sky or the brightest emitter, whichever is more. */
+static void check_balance(const struct reader *reader, float glow, struct sky *sky)
+{
+    if (!reader->lights.count && glow == 0) {
+        *sky = (struct sky){.color = v3_splat(1)};
+        report_warn(reader->report,
+                    "The scene has no light of any kind, so it is baked under a white sky. Set "
+                    "sky.color or sky.image, or export its lights: Blender leaves them out unless "
+                    "Punctual Lights is ticked.");
+    }
+    /* Emitters or a sky that are themselves that strong are in the same units as the lamps. */
+    float suspect = v3_largest(reader->suspect.intensity);
+    if (suspect > 0 && glow > 0 && glow < LUMENS_PER_WATT && reader->settings->lights.scale == 1)
+        report_warn(reader->report,
+                    "The light \"%s\" has %g %s, as from Blender's Standard lighting mode, which "
+                    "makes lamps 683 times too strong against emissive materials and the sky. For "
+                    "Blender's own balance, set lights.scale=0.001464.",
+                    reader->suspect.name, suspect,
+                    reader->suspect.type == LIGHT_SUN ? "lux" : "candela");
+}
+
+bool lamps_read(const struct model *model, const struct files *files,
+                const struct settings *settings, const double origin[3], float emission,
+                struct buffer *blob, struct report *report, struct error *error)
+{
+    struct reader reader = {.model = model,
+                            .settings = settings,
+                            .origin = origin,
+                            .report = report,
+                            .rules = rules_open("rules.lights", settings->rules.lights, report)};
+    struct sky sky;
+    bool ok = read_all_lamps(&reader, files, error) &&
+              lighting_read_sky(files, settings, &sky, report, error);
+    if (ok) {
+        struct lights lights = {reader.lights.count, reader.lights.items, sky};
+        check_balance(&reader, maxf(emission, mean_radiance(&sky)), &lights.sky);
+        *blob = lights_pack(&lights);
+        free((void *)sky.pixels);
+    }
+    rules_close(&reader.rules, ok);
+    free(reader.lights.items);
+    return ok;
+}
