@@ -64,20 +64,20 @@ static bool is_accepted(const char *extension)
 
 static bool check_root(const json_t *root, struct error *error)
 {
-    const json_t *asset = json_object_get(root, "asset"), *required;
+    const json_t *asset = json_object_get(root, "asset");
     if (!json_is_object(asset))
         return error_set(error, ERROR_BAD_INPUT, "not a glTF file: it has no \"asset\"");
     const char *version = field_text(asset, "version", "2.0");
     if (version[0] != '2')
         return error_set(error, ERROR_BAD_INPUT, "glTF %s is not supported: export glTF 2.0",
                          version);
-    size_t i;
-    json_array_foreach(json_object_get(root, "extensionsRequired"), i, required) if (
-        json_is_string(required) &&
-        !is_accepted(json_string_value(
-            required))) return error_set(error, ERROR_BAD_INPUT,
-                                         "it requires the extension %s, which is not supported",
-                                         json_string_value(required));
+    const json_t *required = json_object_get(root, "extensionsRequired");
+    for (size_t i = 0; i < json_array_size(required); i++) {
+        const char *name = json_string_value(json_array_get(required, i));
+        if (name && !is_accepted(name))
+            return error_set(error, ERROR_BAD_INPUT,
+                             "it requires the extension %s, which is not supported", name);
+    }
     return true;
 }
 

@@ -20,8 +20,7 @@ static bool describe_mesh(struct model *model, size_t index, json_t *json, struc
     *mesh = (struct mesh){.json = json, .first_primitive = model->primitives.count};
     size_t i;
     json_t *item;
-    json_array_foreach(json_object_get(json, "primitives"), i, item)
-    {
+    json_array_foreach (json_object_get(json, "primitives"), i, item) {
         struct primitive primitive;
         if (!primitive_describe(&primitive, &model->document, item, error))
             return model_blame_mesh(model, index, error);
@@ -39,8 +38,7 @@ static bool read_instancing(struct document *document, json_t *attributes, struc
     const char *name;
     const json_t *reference;
     bool is_first = true;
-    json_object_foreach(attributes, name, reference)
-    {
+    json_object_foreach (attributes, name, reference) {
         const struct accessor *accessor = accessor_open(document, reference, error);
         if (!accessor)
             return false;

@@ -126,8 +126,7 @@ bool primitive_open(struct primitive *primitive, struct document *document, stru
     primitive->attributes =
         document_take(document, mem_alloc(json_object_size(attributes), sizeof(struct attribute)));
     const char *name;
-    json_object_foreach(attributes, name, reference)
-    {
+    json_object_foreach (attributes, name, reference) {
         const struct accessor *data = open_attribute(primitive, document, name, reference, error);
         if (!data)
             return error_context(error, "%s", name);

@@ -94,13 +94,17 @@ static bool walk_scene(struct walk *walk, const json_t *scene, struct error *err
 
 static void add_scene_of_roots(json_t *root)
 {
-    const json_t *nodes = json_object_get(root, "nodes"), *child;
-    size_t count = json_array_size(nodes), at;
+    const json_t *nodes = json_object_get(root, "nodes");
+    size_t count = json_array_size(nodes);
     bool *is_child = mem_alloc(count, sizeof *is_child);
-    for (size_t i = 0; i < count; i++)
-        json_array_foreach(json_object_get(json_array_get(nodes, i), "children"), at,
-                           child) if (field_as_size(child) < count) is_child[field_as_size(child)] =
-            true;
+    for (size_t i = 0; i < count; i++) {
+        const json_t *children = json_object_get(json_array_get(nodes, i), "children");
+        for (size_t at = 0; at < json_array_size(children); at++) {
+            size_t child = field_as_size(json_array_get(children, at));
+            if (child < count)
+                is_child[child] = true;
+        }
+    }
     json_t *roots = json_array();
     for (size_t i = 0; i < count; i++)
         if (!is_child[i])

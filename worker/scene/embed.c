@@ -1,0 +1,69 @@
+#include "worker/scene/embed.h"
+
+#include "worker/formats/image_read.h"
+
+#include <spng.h>
+
+static const char *media_type(struct bytes image)
+{
+    static const struct {
+        size_t offset;
+        const char *signature, *type;
+    } kinds[] = {
+        {0, "\x89PNG", "image/png"},  {0, "\xff\xd8\xff", "image/jpeg"},
+        {8, "WEBP", "image/webp"},    {0, "\xabKTX 20", "image/ktx2"},
+        {4, "ftypavi", "image/avif"}, {0, "DDS ", "image/vnd-ms.dds"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t length = strlen(kinds[i].signature);
+        if (image.size >= kinds[i].offset + length &&
+            memcmp(image.data + kinds[i].offset, kinds[i].signature, length) == 0)
+            return kinds[i].type;
+    }
+    return NULL;
+}
+
+/* Empty if the image cannot be decoded. */
+static struct bytes encode_as_png(struct document *document, const struct image *image)
+{
+    struct error error;
+    int width, height, status;
+    uint8_t *pixels = image_read_rgba8(image->bytes, image->label.text, &width, &height, &error);
+    if (!pixels)
+        return (struct bytes){0};
+    spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
+    spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1);
+    spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, 1);
+    spng_set_ihdr(encoder, &(struct spng_ihdr){.width = width,
+                                               .height = height,
+                                               .bit_depth = 8,
+                                               .color_type = SPNG_COLOR_TYPE_TRUECOLOR_ALPHA});
+    struct bytes png = {0};
+    if (spng_encode_image(encoder, pixels, 4 * (size_t)width * height, SPNG_FMT_PNG,
+                          SPNG_ENCODE_FINALIZE) == 0)
+        png.data = document_take(document, spng_get_png_buffer(encoder, &png.size, &status));
+    spng_ctx_free(encoder);
+    free(pixels);
+    return png;
+}
+
+void embed_images(struct writer *writer)
+{
+    struct document *document = writer->document;
+    for (size_t i = 0; i < document->image_count; i++) {
+        json_t *json = json_array_get(json_object_get(document->root, "images"), i);
+        struct bytes bytes = document->images[i].bytes;
+        const char *type = media_type(bytes);
+        if (!bytes.data || (type && !json_object_get(json, "uri")))
+            continue;
+        if (!type) {
+            bytes = encode_as_png(document, &document->images[i]);
+            type = "image/png";
+        }
+        if (!bytes.data)
+            continue;
+        json_object_del(json, "uri");
+        json_object_set(json, "bufferView", writer_add_view(writer, bytes));
+        json_object_set_new(json, "mimeType", json_string(type));
+    }
+}
