@@ -1,4 +1,7 @@
 FARM_TESTS = \
-	tests/farm/test_api.py
+	tests/farm/test_api.py \
+	tests/farm/test_client.py \
+	tests/farm/test_leases.py \
+	tests/farm/test_workers.py
 TESTS += $(FARM_TESTS)
 EXTRA_DIST += $(FARM_TESTS) tests/farm/fake_baker.py tests/farm/harness.py

@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -IS
 """Stands in for bakefarm-baker. The scene is a JSON script for the import, and each planned
-stage's params are its script. "{chunk}" in any text of a script is the chunk's number.
+stage's params are its script. In a stage of several chunks, "{chunk}" is the chunk's number.
 
     outputs        [{name, artifact?, size?}]: each describes its task, padded to `size` bytes
     plan, warnings, missing_files, error    passed on in the result
@@ -17,6 +17,7 @@ import os
 import signal
 import sys
 import time
+import unicodedata
 
 
 def say(message):
@@ -29,7 +30,7 @@ def read(path):
 
 
 def base_name(path):
-    return path.replace("\\", "/").rsplit("/", 1)[-1].casefold()
+    return unicodedata.normalize("NFC", path.replace("\\", "/").rsplit("/", 1)[-1].casefold())
 
 
 def find_missing(wants, inputs):
@@ -72,7 +73,8 @@ def read_script(task):
     if task["kind"] == "import":
         scene = next(item for item in task["inputs"] if item["name"].startswith("scene/"))
         return json.loads(read(scene["path"]))
-    return json.loads(json.dumps(task["params"]).replace("{chunk}", str(task["chunk"])))
+    text = json.dumps(task["params"])
+    return json.loads(text.replace("{chunk}", str(task["chunk"])) if task["chunks"] > 1 else text)
 
 
 def run(task):

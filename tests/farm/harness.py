@@ -39,16 +39,21 @@ def environment(**more):
     return {**kept, **{name: str(value) for name, value in more.items()}}
 
 
-def is_running(pid):
+def process_status(pid):
+    """Its state and its parent. One that is gone looks like a zombie."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()[:2]
     except OSError:
-        return False
+        return "Z", None
+
+
+def is_running(pid):
+    return process_status(pid)[0] != "Z"
 
 
 def descendants(pid):
-    found = subprocess.run(["ps", "-o", "pid=", "--ppid", str(pid)], capture_output=True)
-    children = [int(child) for child in found.stdout.split()]
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    children = [child for child in pids if process_status(child)[1] == str(pid)]
     return children + [below for child in children for below in descendants(child)]
 
 
@@ -245,16 +250,20 @@ class FarmTest(unittest.TestCase):
         cls.programs = BUILD
         if not cls.real_baker:
             # Programs find each other beside themselves.
-            cls.programs = Path(cls.enterClassContext(tempfile.TemporaryDirectory(dir=BUILD)))
+            cls.programs = Path(tempfile.mkdtemp(prefix="farm-test-", dir=BUILD))
+            cls.addClassCleanup(shutil.rmtree, cls.programs)
             for name in ("bakefarm", "bakefarm-server", "bakefarm-worker"):
                 shutil.copy(BUILD / name, cls.programs)
             shutil.copy(Path(__file__).with_name("fake_baker.py"), cls.programs / "bakefarm-baker")
 
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="farm-test-")))
+        self.folder = Path(tempfile.mkdtemp(prefix="farm-test-"))
+        self.addCleanup(shutil.rmtree, self.folder)
 
     def farm(self, workers=1, *options):
-        return self.enterContext(Farm(workers, self.programs, options))
+        farm = Farm(workers, self.programs, options)
+        self.addCleanup(farm.close)
+        return farm
 
     def gate(self):
         return Gate(self.folder)

@@ -89,7 +89,8 @@ class Submitting(FarmTest):
         job = answer.json
         self.assertEqual((answer.status, answer.headers["Location"]),
                          (201, "/api/v1/jobs/" + job.pop("id")))
-        age = datetime.now(timezone.utc) - datetime.fromisoformat(job.pop("created_at"))
+        age = datetime.now(timezone.utc) - datetime.strptime(job.pop("created_at"),
+                                                             "%Y-%m-%dT%H:%M:%S.%f%z")
         self.assertLess(abs(age.total_seconds()), 600)
         self.assertEqual(job.pop("timings")["stages"], [])
         self.assertEqual(job, {
