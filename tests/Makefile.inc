@@ -14,3 +14,4 @@ include tests/farm/Makefile.inc
 include tests/web/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/deploy/Makefile.inc
+include tests/fuzz/Makefile.inc
