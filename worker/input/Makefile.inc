@@ -2,6 +2,7 @@ AM_CPPFLAGS += $(ARCHIVE_CFLAGS) $(ASSIMP_CFLAGS)
 BAKER_LIBS += $(ARCHIVE_LIBS) $(ASSIMP_LIBS) $(MESHOPT_LIBS) $(SPNG_LIBS)
 libbaker_a_SOURCES += \
 	worker/input/archive.c worker/input/archive.h \
+	worker/input/catalog.c worker/input/catalog.h \
 	worker/input/convert.c worker/input/convert.h worker/input/converter.h \
 	worker/input/convert_document.c worker/input/convert_image.c worker/input/convert_light.c \
 	worker/input/convert_material.c worker/input/convert_mesh.c worker/input/convert_source.c \
@@ -10,5 +11,4 @@ libbaker_a_SOURCES += \
 	worker/input/lighting.h worker/input/lights_file.c worker/input/sky.c \
 	worker/input/lines.c worker/input/lines.h \
 	worker/input/mtl.c worker/input/mtl.h worker/input/surface.h \
-	worker/input/names.c worker/input/names.h \
 	worker/input/path.c worker/input/path.h

@@ -1,8 +1,8 @@
 #include "worker/input/files.h"
 
 #include "worker/input/archive.h"
+#include "worker/input/catalog.h"
 #include "worker/input/convert.h"
-#include "worker/input/names.h"
 #include "worker/input/path.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@
 struct files {
     ARRAY(struct file) all; /* each archive's members stand in its place */
     struct unpacked unpacked;
-    struct names names;
+    struct catalog catalog;
     const struct file *scene;
     bool has_garbled_name;
 };
@@ -88,7 +88,7 @@ static bool choose_scene(struct files *files, const struct file *upload, const c
     }
     if (!*wanted)
         return choose_shallowest(files, upload->name, error);
-    struct match match = names_match(&files->names, "", wanted);
+    struct match match = catalog_match(&files->catalog, "", wanted);
     files->scene = match.file;
     if (match.rival)
         return error_set(error, ERROR_BAD_SETTING, "scene.main: %s could be %s or %s", wanted,
@@ -112,10 +112,10 @@ static bool gather(struct files *files, const struct file *uploads, size_t count
     for (size_t i = 0; i < files->all.count; i++) {
         const struct file *file = &files->all.items[i];
         if (has_role(file, "scene") || has_role(file, "file"))
-            names_add(&files->names, file);
+            catalog_add(&files->catalog, file);
         files->has_garbled_name |= !is_utf8(file->name);
     }
-    names_sort(&files->names);
+    catalog_sort(&files->catalog);
     return choose_scene(files, scene, settings->scene.main ? settings->scene.main : "", error);
 }
 
@@ -133,7 +133,7 @@ void files_free(struct files *files)
 {
     if (!files)
         return;
-    names_free(&files->names);
+    catalog_free(&files->catalog);
     unpacked_free(&files->unpacked);
     free(files->all.items);
     free(files);
@@ -182,9 +182,9 @@ const struct file *files_find(const struct files *files, const struct file *from
         return NULL;
     }
     char *home = path_clean((from ? from : files->scene)->name), *plain = path_unescape(reference);
-    struct match match = names_match(&files->names, home, plain);
+    struct match match = catalog_match(&files->catalog, home, plain);
     if (!match.file && strcmp(plain, reference) != 0)
-        match = names_match(&files->names, home, reference);
+        match = catalog_match(&files->catalog, home, reference);
 
     if (match.file && match.rival) {
         error_format(error, ERROR_BAD_INPUT,

@@ -285,11 +285,9 @@ static bool check_document(json_t *root, struct error *error)
     if (json_array_size(list) > MAX_LIGHTS)
         return error_set(error, ERROR_TOO_LARGE, "is past the limit of %d lights", MAX_LIGHTS);
     const char *key;
-    json_object_foreach(
-        root, key, value) if (value != list && strcmp(key, "version") != 0 &&
-                              strcmp(key, "note") !=
-                                  0) return error_set(error, ERROR_BAD_INPUT,
-                                                      "\"%s\" is not a key of a lights file", key);
+    json_object_foreach (root, key, value)
+        if (value != list && strcmp(key, "version") != 0 && strcmp(key, "note") != 0)
+            return error_set(error, ERROR_BAD_INPUT, "\"%s\" is not a key of a lights file", key);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "worker/input/files.h"
 
 /* {0} is empty. Add every file, sort once, then match. The files are borrowed. */
-struct names {
+struct catalog {
     ARRAY(struct name) sorted;
 };
 
@@ -15,9 +15,9 @@ struct match {
     bool elsewhere;           /* the file is in a folder that the path does not mention */
 };
 
-void names_add(struct names *names, const struct file *file);
-void names_sort(struct names *names);
-void names_free(struct names *names);
+void catalog_add(struct catalog *catalog, const struct file *file);
+void catalog_sort(struct catalog *catalog);
+void catalog_free(struct catalog *catalog);
 
 /* `from` is the clean path of the file in which `reference` is written. */
-struct match names_match(const struct names *names, const char *from, const char *reference);
+struct match catalog_match(const struct catalog *catalog, const char *from, const char *reference);

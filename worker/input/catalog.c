@@ -1,6 +1,6 @@
 /* Names are sorted from their last byte to their first, so that all those that end alike, such as
  * every ".../textures/wall.png", stand together. */
-#include "worker/input/names.h"
+#include "worker/input/catalog.h"
 
 #include "worker/input/path.h"
 
@@ -41,35 +41,35 @@ static int compare_names(const void *left, const void *right)
     return order ? order : strcmp(a->file->name, b->file->name);
 }
 
-void names_add(struct names *names, const struct file *file)
+void catalog_add(struct catalog *catalog, const struct file *file)
 {
     char *path = path_clean(file->name);
-    ARRAY_PUSH(names->sorted, (struct name){file, path, make_key(path)});
+    ARRAY_PUSH(catalog->sorted, (struct name){file, path, make_key(path)});
 }
 
-void names_sort(struct names *names)
+void catalog_sort(struct catalog *catalog)
 {
-    if (names->sorted.count)
-        qsort(names->sorted.items, names->sorted.count, sizeof(struct name), compare_names);
+    if (catalog->sorted.count)
+        qsort(catalog->sorted.items, catalog->sorted.count, sizeof(struct name), compare_names);
 }
 
-void names_free(struct names *names)
+void catalog_free(struct catalog *catalog)
 {
-    for (size_t i = 0; i < names->sorted.count; i++) {
-        free(names->sorted.items[i].path);
-        free(names->sorted.items[i].key);
+    for (size_t i = 0; i < catalog->sorted.count; i++) {
+        free(catalog->sorted.items[i].path);
+        free(catalog->sorted.items[i].key);
     }
-    free(names->sorted.items);
-    *names = (struct names){0};
+    free(catalog->sorted.items);
+    *catalog = (struct catalog){0};
 }
 
 /* The first name that compares with `ending` as `least` or more. */
-static size_t bisect(const struct names *names, const char *ending, bool whole, int least)
+static size_t bisect(const struct catalog *catalog, const char *ending, bool whole, int least)
 {
-    size_t low = 0, high = names->sorted.count;
+    size_t low = 0, high = catalog->sorted.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (compare_ending(names->sorted.items[middle].key, ending, whole) < least)
+        if (compare_ending(catalog->sorted.items[middle].key, ending, whole) < least)
             low = middle + 1;
         else
             high = middle;
@@ -88,12 +88,12 @@ static void add_candidate(struct match *match, const struct file *file)
 }
 
 /* The files whose path is `path`, or ends with it. The very same spelling wins. */
-static struct match match_path(const struct names *names, const char *path, bool whole)
+static struct match match_path(const struct catalog *catalog, const char *path, bool whole)
 {
     char *key = make_key(path);
-    size_t first = bisect(names, key, whole, 0), end = bisect(names, key, whole, 1);
+    size_t first = bisect(catalog, key, whole, 0), end = bisect(catalog, key, whole, 1);
     free(key);
-    const struct name *items = names->sorted.items;
+    const struct name *items = catalog->sorted.items;
     if (end - first > MAX_COMPARED)
         return (struct match){.file = items[first].file, .rival = items[end - 1].file};
     struct match exact = {0}, any = {0};
@@ -105,7 +105,7 @@ static struct match match_path(const struct names *names, const char *path, bool
     return exact.file ? exact : any;
 }
 
-struct match names_match(const struct names *names, const char *from, const char *reference)
+struct match catalog_match(const struct catalog *catalog, const char *from, const char *reference)
 {
     char *clean = path_clean(reference);
     /* Such a path tells of the author's disk, so its folders need not be ours. Any other is
@@ -114,13 +114,13 @@ struct match names_match(const struct names *names, const char *from, const char
     struct match match = {0};
     for (const char *tail = clean; tail && !match.file;) {
         char *beside = path_beside(from, tail);
-        match = match_path(names, beside, true);
+        match = match_path(catalog, beside, true);
         free(beside);
         if (!match.file)
-            match = match_path(names, tail, true);
+            match = match_path(catalog, tail, true);
         const char *slash = strchr(tail, '/');
         if (!match.file && (foreign || tail == clean)) {
-            match = match_path(names, tail, false);
+            match = match_path(catalog, tail, false);
             match.elsewhere = match.file && !slash;
         }
         tail = slash ? slash + 1 : NULL;
