@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define WRITE_BACK_BYTES (8 << 20)
+
 static bool fail_to_write(const char *path, struct error *error)
 {
     return error_set(error, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
@@ -41,9 +43,18 @@ struct spool *spool_adopt(const char *path, const char *sha256, struct error *er
     return spool;
 }
 
+/* Waits for what the last call started, and starts on the rest. */
+static bool write_back(const struct spool *spool, struct error *error)
+{
+    return sync_file_range(spool->file, 0, 0,
+                           SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0 ||
+           errno == ENOSYS || fail_to_write(spool->path, error);
+}
+
 bool spool_write(struct spool *spool, const void *data, size_t size, struct error *error)
 {
     sha256_update(&spool->context, size, data);
+    int64_t steps = spool->size / WRITE_BACK_BYTES;
     spool->size += (int64_t)size;
     for (size_t done = 0; done < size;) {
         ssize_t count = write(spool->file, (const char *)data + done, size - done);
@@ -51,7 +62,7 @@ bool spool_write(struct spool *spool, const void *data, size_t size, struct erro
             return fail_to_write(spool->path, error);
         done += (size_t)count;
     }
-    return true;
+    return !spool->will_sync || spool->size / WRITE_BACK_BYTES == steps || write_back(spool, error);
 }
 
 bool spool_close(struct spool *spool, struct error *error)

@@ -7,6 +7,7 @@ struct spool {
     char *path;
     int file; /* -1 once closed */
     int64_t size;
+    bool will_sync; /* set it to keep the disk abreast, so that a later fsync is short */
     struct sha256_ctx context;
     struct digest digest; /* set by spool_close */
 };

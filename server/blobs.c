@@ -19,6 +19,16 @@ static char *blob_path(const struct farm *farm, const char *sha256)
     return mem_format("%s/%s", farm->data->blobs, sha256);
 }
 
+struct spool *blobs_new_spool(const struct farm *farm, bool durable, struct error *error)
+{
+    struct spool *spool = spool_new(farm->data->scratch, error);
+    /* One long fsync would hold up the other connections of its thread, workers' polls among them.
+     */
+    if (spool)
+        spool->will_sync = durable && !farm->data->temporary;
+    return spool;
+}
+
 bool blobs_sync(const struct farm *farm, const struct arrivals *arrivals, struct error *error)
 {
     for (size_t i = 0; i < arrivals->list.count; i++) {

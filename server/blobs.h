@@ -14,6 +14,9 @@ struct arrivals {
     ARRAY(struct arrival) list;
 };
 
+/* A file for a blob that is about to arrive. */
+struct spool *blobs_new_spool(const struct farm *farm, bool durable, struct error *error);
+
 /* Flushes the durable ones. It is slow, so it comes before farm_begin. */
 bool blobs_sync(const struct farm *farm, const struct arrivals *arrivals, struct error *error);
 

@@ -149,7 +149,7 @@ bool form_start_part(struct form *form, const char *key, const char *file_name, 
         form->file_name = mem_format("%s", is_key(form, "lights") ? "lights.json" : "");
     if (!check_name(key, form->file_name, error))
         return false;
-    form->spool = spool_new(form->scratch, error);
+    form->spool = blobs_new_spool(form->farm, true, error);
     return form->spool;
 }
 

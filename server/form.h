@@ -4,9 +4,9 @@
 #include "common/buffer.h"
 #include "server/blobs.h"
 
-/* {0}, with `scratch` set, is empty. */
+/* {0}, with `farm` set, is empty. */
 struct form {
-    const char *scratch; /* the folder for files */
+    const struct farm *farm;
 
     /* Valid after form_finish */
     char *name;

@@ -58,15 +58,15 @@ static bool advance(struct request *request)
         const json_t *next = output_at(delivery, count);
         if (!next)
             return true;
+        bool durable = field_is_true(next, "artifact");
         struct spool *spool;
         if (field_is_true(next, "handed_over"))
             spool = adopt(request, next, count);
         else
-            spool = delivery->open = spool_new(request->farm->data->scratch, error);
+            spool = delivery->open = blobs_new_spool(request->farm, durable, error);
         if (!spool)
             return false;
-        ARRAY_PUSH(delivery->arrivals.list,
-                   (struct arrival){spool, field_is_true(next, "artifact")});
+        ARRAY_PUSH(delivery->arrivals.list, (struct arrival){spool, durable});
     }
 }
 

@@ -52,7 +52,7 @@ static bool begin(struct request *request)
     if (!form_check_size(request_declared_size(request), &request->error))
         return false;
     struct submission *submission = request->state = mem_alloc(1, sizeof *submission);
-    submission->form.scratch = request->farm->data->scratch;
+    submission->form.farm = request->farm;
     request->body_allowance += MAX_UPLOAD_BYTES;
     const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
     if (type && strncasecmp(type, multipart, strlen(multipart)) == 0)
