@@ -65,6 +65,12 @@ json_t *bake_run_job(struct session *session, const struct arguments *arguments,
         job = try_job(session, &attempt, error);
     }
     progress_print_warnings(job, stderr);
+    submission_explain_missing(attempt.submission, job);
+    if (arguments->output &&
+        !submission_check_spared(attempt.submission, job, arguments->output, error)) {
+        json_decref(job);
+        job = NULL;
+    }
     submission_free(attempt.submission);
     return job;
 }

@@ -204,6 +204,50 @@ json_t *submission_send(const struct submission *submission, struct session *ses
     return session_run(session, call, error);
 }
 
+static bool is_uploaded(const struct submission *submission, const char *path)
+{
+    struct stat target, upload;
+    if (lstat(path, &target) != 0)
+        return false;
+    for (size_t i = 0; i < submission->uploads.count; i++)
+        if (stat(submission->uploads.items[i].path, &upload) == 0 &&
+            upload.st_dev == target.st_dev && upload.st_ino == target.st_ino)
+            return true;
+    return false;
+}
+
+bool submission_check_spared(const struct submission *submission, const json_t *job,
+                             const char *folder, struct error *error)
+{
+    const json_t *artifacts = json_object_get(job, "artifacts");
+    bool spared = true;
+    for (size_t i = 0; spared && i < json_array_size(artifacts); i++) {
+        const json_t *artifact = json_array_get(artifacts, i);
+        char *path = mem_format("%s/%s", folder, field_text(artifact, "name"));
+        struct digest digest;
+        int64_t size;
+        spared = !is_uploaded(submission, path) ||
+                 (digest_of_file(path, &digest, &size, error) &&
+                  field_is(artifact, "sha256", digest.hex)) ||
+                 error_set(error, ERROR_CONFLICT,
+                           "a result would replace %s, which is an input: choose another -o", path);
+        free(path);
+    }
+    return spared;
+}
+
+void submission_explain_missing(const struct submission *submission, const json_t *job)
+{
+    if (!json_array_size(json_object_get(job, "missing_files")))
+        return;
+    char *root = locator_path(submission->locator, "");
+    fprintf(stderr,
+            "note: what is missing is not under %s, or is there twice. List it after the scene, "
+            "or widen the search with --root\n",
+            root);
+    free(root);
+}
+
 size_t submission_add_missing(struct submission *submission, const json_t *job)
 {
     size_t before = submission->uploads.count, i;

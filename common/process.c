@@ -41,6 +41,8 @@ static _Noreturn void become(const char *path, const struct process_options *opt
         dup2(options->input, STDIN_FILENO);
     if (options->output)
         dup2(options->output, STDOUT_FILENO);
+    /* libcurl's sockets would outlast the exec. */
+    closefrom(STDERR_FILENO + 1);
     if (getppid() == parent)
         execv(path, (char *const *)options->arguments);
     _exit(127);

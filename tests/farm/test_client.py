@@ -93,6 +93,13 @@ class PrivateFarm(ClientTest):
         self.assertTrue(self.logged.endswith("bakefarm: mesh Wall is bad\n"), self.logged)
         self.assertFalse(self.out.parent.exists())
 
+    def test_a_result_never_replaces_an_input(self):
+        script, self.out = {"outputs": [artifact("a"), artifact("level.json")]}, "maps"
+        self.bake(script, status=1)
+        self.assertIn("would replace maps/level.json", self.logged)
+        self.assertEqual([json.loads(path.read_text()) for path in self.folder.glob("maps/*")],
+                         [script])
+
     def test_it_ends_with_the_command_however_that_ends(self):
         for how, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
             gate = self.gate()
@@ -181,6 +188,7 @@ class MissingFiles(ClientTest):
                  "linked/../secret/key.png", "../maps-too/near.png", "pipe", "a", "", "."]
         self.bake({**ECHO, "wants": wants})
         self.assertEqual(self.uploads(), ["scene/level.json"])
+        self.assertIn("--root", self.logged)
         self.bake({**ECHO, "wants": wants[:1]}, "--root", ".")
         self.assertEqual(self.uploads(), ["scene/maps/level.json", "file/secret/key.png"])
 

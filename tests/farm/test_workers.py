@@ -2,6 +2,8 @@
 """Scheduling, and faults of workers, bakers and the server, with a fake baker."""
 import contextlib
 import json
+import os
+import random
 import signal
 import sqlite3
 import subprocess
@@ -65,7 +67,9 @@ class Scheduling(FarmTest):
         farm.wait(jobs[1])
         first, second = ({pid for _, pid in gate.arrivals()} for gate in gates)
         self.assertEqual((len(first), len(second), len(first | second)), (1, 1, 2))
-        wait_until(lambda: len(set(descendants(worker.pid)) - second) == 1, "a spare is ready")
+        spare, = wait_until(lambda: set(descendants(worker.pid)) - second, "a spare is ready")
+        wait_until(lambda: sorted(os.listdir(f"/proc/{spare}/fd")) == ["0", "1", "2"],
+                   "it holds none of the agent's sockets")
 
     def test_a_worker_does_not_download_what_it_has_made(self):
         farm, pause = self.farm(0), self.gate()
@@ -191,6 +195,22 @@ class Faults(FarmTest):
         wait_until(lambda: not any(map(is_running, family)), "workers and bakers are gone")
         farm.start_server()
         self.assert_as_if_calm(farm, job)
+
+    def test_random_kills_lose_no_job_and_change_no_result(self):
+        farm, choice = self.farm(0, "--lease", 1), random.Random(7)
+        workers, jobs = [farm.start_worker() for _ in range(3)], []
+        for _ in range(20):
+            jobs.append(farm.submit(pipeline(8)))
+            farm.get(f"/jobs/{jobs[-1]}?wait={choice.uniform(0, 0.2)}")
+            victim = choice.randrange(len(workers) + 1)
+            if victim == len(workers):
+                farm.kill(farm.server)
+                farm.start_server()
+            else:
+                farm.kill(workers[victim])
+                workers[victim] = farm.start_worker()
+        calm = hashes(farm.bake(pipeline(8)))
+        self.assertEqual([hashes(farm.wait(job)) for job in jobs], [calm] * len(jobs))
 
     def test_a_loss_of_power_costs_only_time(self):
         farm = self.farm()
