@@ -38,7 +38,9 @@ static const json_t *read_base_color(const json_t *json, struct material *materi
     const json_t *glossy = field_extension(json, "KHR_materials_pbrSpecularGlossiness");
     const json_t *holder = glossy ? glossy : json_object_get(json, "pbrMetallicRoughness");
     double color[4] = {1, 1, 1, 1};
-    field_numbers(holder, glossy ? "diffuseFactor" : "baseColorFactor", color, 4);
+    const char *key = glossy ? "diffuseFactor" : "baseColorFactor";
+    /* Files written by hand often leave alpha out. */
+    field_numbers(holder, key, color, json_array_size(json_object_get(holder, key)) > 3 ? 4 : 3);
     material->albedo = field_color(color, 1, 1);
 
     const char *mode = field_text(json, "alphaMode", "");
