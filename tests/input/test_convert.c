@@ -196,8 +196,30 @@ START_TEST(a_broken_file_is_refused_by_name)
     job_close(&job);
 }
 
+START_TEST(collada_is_read_as_deep_as_its_limit)
+{
+    struct buffer file = read_fixture("floor.dae");
+    const uint8_t *at = memmem(file.data, file.size, "</visual_scene>", 15);
+    int depth = _i ? 100000 : 990;
+    uint8_t *deep = mem_alloc(file.size + 13 * (size_t)depth, 1);
+    uint8_t *end = mempcpy(deep, file.data, at - file.data);
+    for (int i = 0; i < 2 * depth; i++)
+        end = i < depth ? mempcpy(end, "<node>", 6) : mempcpy(end, "</node>", 7);
+    end = mempcpy(end, at, file.data + file.size - at);
+    struct job job = JOB("{}", buffer_file("a.dae", (struct buffer){deep, end - deep}));
+    struct buffer binary = {0};
+    json_t *gltf = convert_to_gltf(job.files, &job.settings, &binary, &job.report, &job.error);
+    ck_assert(_i ? !gltf && job.error.code == ERROR_TOO_LARGE : gltf != NULL);
+    json_decref(gltf);
+    job_close(&job);
+    free(binary.data);
+    free(deep);
+    free(file.data);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, collada_is_read_as_deep_as_its_limit, 0, 2);
     tcase_add_loop_test(tests, units_axes_instances_and_lights_arrive, 0, COUNT_OF(floors));
     tcase_add_loop_test(tests, settings_replace_what_the_file_says, 0, COUNT_OF(floors));
     tcase_add_test(tests, blenders_watts_become_candela);

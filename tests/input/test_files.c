@@ -206,14 +206,19 @@ START_TEST(a_damaged_archive_is_refused)
     assert_refused("a.zip", zip, ERROR_BAD_INPUT, "not a readable zip or tar");
 }
 
-START_TEST(an_archive_past_a_limit_is_refused)
+static struct buffer zip_claiming(uint32_t size)
 {
     struct buffer zip = PACK("a.zip", text_file("a.obj", "small"));
     uint8_t *listing = memmem(zip.data, zip.size, "PK\1\2", 4);
-    uint32_t claimed = ARCHIVE_MAX_BYTES + 1;
-    memcpy(zip.data + 22, &claimed, sizeof claimed);
-    memcpy(listing + 24, &claimed, sizeof claimed);
-    assert_refused("a.zip", zip, ERROR_TOO_LARGE, "2 GiB");
+    memcpy(zip.data + 22, &size, sizeof size);
+    memcpy(listing + 24, &size, sizeof size);
+    return zip;
+}
+
+START_TEST(an_archive_past_a_limit_is_refused)
+{
+    assert_refused("a.zip", zip_claiming(ARCHIVE_MAX_BYTES + 1), ERROR_TOO_LARGE, "2 GiB");
+    assert_refused("a.zip", zip_claiming(2 * ARCHIVE_FREE_BYTES), ERROR_TOO_LARGE, "200 times");
     assert_refused("a.zip", pack("a.zip", &(struct file){0}, ARCHIVE_MAX_ENTRIES + 1),
                    ERROR_TOO_LARGE, "100000 entries");
 }

@@ -42,7 +42,9 @@ static bool count_entry(struct archive *reader, struct archive_entry *entry,
         return error_set(error, ERROR_TOO_LARGE, "unpacks to more than the limit of %d GiB",
                          (int)(ARCHIVE_MAX_BYTES >> 30));
     unpacked->bytes += size;
-    return true;
+    return unpacked->bytes <= ARCHIVE_FREE_BYTES + ARCHIVE_MAX_RATIO * unpacked->packed_bytes ||
+           error_set(error, ERROR_TOO_LARGE, "unpacks to more than the limit of %d times its size",
+                     ARCHIVE_MAX_RATIO);
 }
 
 static bool is_resource_fork(const char *name)
@@ -99,6 +101,7 @@ bool archive_unpack(const struct file *file, struct unpacked *unpacked, struct e
     if (!utf8)
         return error_set(error, ERROR_INTERNAL, "the worker lacks the locale C.UTF-8");
     locale_t before = uselocale(utf8);
+    unpacked->packed_bytes += file->bytes.size;
     bool ok = visit_entries(file->bytes, count_entry, unpacked, error) &&
               visit_entries(file->bytes, store_entry, unpacked, error);
     uselocale(before);

@@ -1,10 +1,9 @@
 #include "worker/input/converter.h"
 
 #include "worker/base/vec.h"
+#include "worker/scene/limits.h"
 
 #include <assimp/cimport.h>
-
-#define MAX_NODES 1000000
 
 bool convert_handles(const struct file *file)
 {
@@ -109,9 +108,8 @@ static bool convert_nodes(struct converter *converter)
         if (!set_matrix(node, i ? source->mTransformation : root_matrix(converter)))
             ok = error_set(converter->error, ERROR_BAD_INPUT,
                            "node \"%s\" has a transform that is not finite", name);
-        if (queue.count + source->mNumChildren > MAX_NODES)
-            ok = error_set(converter->error, ERROR_TOO_LARGE, "past the limit of %d nodes",
-                           MAX_NODES);
+        ok = ok && limit_check(queue.count + source->mNumChildren, LIMIT_NODES, "nodes",
+                               converter->error);
         for (unsigned c = 0; ok && c < source->mNumChildren; c++) {
             document_append(node, "children", json_integer((json_int_t)queue.count));
             ARRAY_PUSH(queue, source->mChildren[c]);

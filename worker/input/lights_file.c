@@ -3,10 +3,10 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "worker/scene/limits.h"
 
 #include <string.h>
 
-#define MAX_LIGHTS 100000
 #define MAX_NUMBER 1e12
 #define DEGREE (M_PI / 180)
 #define BLENDER_SUN_ANGLE (0.526 * DEGREE)
@@ -282,8 +282,8 @@ static bool check_document(json_t *root, struct error *error)
     const json_t *list = json_object_get(root, "lights"), *value;
     if (!json_is_array(list))
         return error_set(error, ERROR_BAD_INPUT, "must be an object with a \"lights\" array");
-    if (json_array_size(list) > MAX_LIGHTS)
-        return error_set(error, ERROR_TOO_LARGE, "is past the limit of %d lights", MAX_LIGHTS);
+    if (!limit_check(json_array_size(list), LIMIT_LIGHTS, "lights", error))
+        return false;
     const char *key;
     json_object_foreach (root, key, value)
         if (value != list && strcmp(key, "version") != 0 && strcmp(key, "note") != 0)
