@@ -6,41 +6,55 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-struct pool {
-    pthread_mutex_t lock;
-    pthread_cond_t start, finish;
-    pthread_t *helpers;
-    int helper_count, joined, busy;
-    unsigned long round;
-    bool closing;
+struct loop {
     void (*body)(void *, size_t, int);
     void *context;
     size_t count;
     atomic_size_t next;
+    int guests; /* threads at work in it besides its caller */
+    struct loop *later;
 };
 
-static void drain(struct pool *pool, int thread)
+struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pthread_t *helpers;
+    int helper_count, started;
+    struct loop *loops; /* oldest first */
+    bool closing;
+};
+
+static void drain(struct loop *loop, int thread)
 {
-    for (size_t index; (index = atomic_fetch_add(&pool->next, 1)) < pool->count;)
-        pool->body(pool->context, index, thread);
+    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;)
+        loop->body(loop->context, index, thread);
+}
+
+/* With the lock held: works on a loop that has work left, or else waits for a change. */
+static void help_or_wait(struct pool *pool, int thread)
+{
+    struct loop *loop = pool->loops;
+    while (loop && loop->next >= loop->count)
+        loop = loop->later;
+    if (!loop) {
+        pthread_cond_wait(&pool->changed, &pool->lock);
+        return;
+    }
+    loop->guests++;
+    pthread_mutex_unlock(&pool->lock);
+    drain(loop, thread);
+    pthread_mutex_lock(&pool->lock);
+    if (--loop->guests == 0)
+        pthread_cond_broadcast(&pool->changed);
 }
 
 static void *help(void *argument)
 {
     struct pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
-    int thread = ++pool->joined;
-    for (unsigned long seen = 0;; seen++) {
-        while (pool->round == seen && !pool->closing)
-            pthread_cond_wait(&pool->start, &pool->lock);
-        if (pool->closing)
-            break;
-        pthread_mutex_unlock(&pool->lock);
-        drain(pool, thread);
-        pthread_mutex_lock(&pool->lock);
-        if (--pool->busy == 0)
-            pthread_cond_signal(&pool->finish);
-    }
+    int thread = ++pool->started;
+    while (!pool->closing)
+        help_or_wait(pool, thread);
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
@@ -49,8 +63,7 @@ struct pool *pool_new(int threads)
 {
     struct pool *pool = mem_alloc(1, sizeof *pool);
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->start, NULL);
-    pthread_cond_init(&pool->finish, NULL);
+    pthread_cond_init(&pool->changed, NULL);
     pool->helpers = mem_alloc((size_t)threads, sizeof *pool->helpers);
     /* If the system refuses a thread, the pool works with those that it has. */
     while (pool->helper_count < threads - 1 &&
@@ -65,7 +78,7 @@ void pool_free(struct pool *pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->start);
+    pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
     for (int i = 0; i < pool->helper_count; i++)
         pthread_join(pool->helpers[i], NULL);
@@ -78,22 +91,44 @@ int pool_threads(const struct pool *pool)
     return pool->helper_count + 1;
 }
 
-void pool_for(struct pool *pool, size_t count, void (*body)(void *, size_t, int), void *context)
+/* The link that points to `loop`; for NULL, the end of the list. */
+static struct loop **link_to(struct pool *pool, const struct loop *loop)
+{
+    struct loop **link = &pool->loops;
+    while (*link != loop)
+        link = &(*link)->later;
+    return link;
+}
+
+static void run(struct pool *pool, struct loop *loop, int thread, bool outermost)
 {
     pthread_mutex_lock(&pool->lock);
-    pool->body = body;
-    pool->context = context;
-    pool->count = count;
-    pool->next = 0;
-    if (count > 1) {
-        pool->busy = pool->helper_count;
-        pool->round++;
-        pthread_cond_broadcast(&pool->start);
-    }
+    *link_to(pool, NULL) = loop;
+    pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
-    drain(pool, 0);
+    drain(loop, thread);
     pthread_mutex_lock(&pool->lock);
-    while (pool->busy > 0)
-        pthread_cond_wait(&pool->finish, &pool->lock);
+    while (loop->guests > 0) {
+        if (outermost)
+            help_or_wait(pool, thread);
+        else
+            pthread_cond_wait(&pool->changed, &pool->lock);
+    }
+    *link_to(pool, loop) = loop->later;
     pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_for(struct pool *pool, size_t count, void (*body)(void *, size_t, int), void *context)
+{
+    run(pool, &(struct loop){.body = body, .context = context, .count = count}, 0, true);
+}
+
+void pool_for_within(struct pool *pool, int thread, size_t count, void (*body)(void *, size_t, int),
+                     void *context)
+{
+    struct loop loop = {.body = body, .context = context, .count = count};
+    if (count > 4)
+        run(pool, &loop, thread, false);
+    else
+        drain(&loop, thread);
 }

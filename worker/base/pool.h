@@ -14,3 +14,8 @@ int pool_threads(const struct pool *pool);
  * returns when all are done. `thread` is below pool_threads and picks scratch space: results must
  * not depend on it. Not for use from inside a body. */
 void pool_for(struct pool *pool, size_t count, void (*body)(void *, size_t, int), void *context);
+
+/* The same from inside a body that runs on `thread`. Threads that have run out of work join in.
+ * The caller must not be using its thread's scratch space. */
+void pool_for_within(struct pool *pool, int thread, size_t count, void (*body)(void *, size_t, int),
+                     void *context);

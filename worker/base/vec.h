@@ -7,6 +7,14 @@
 
 #define PI 3.14159265358979323846f
 
+/* Compiles a function's loops once more for AVX2, chosen when the program starts. Both versions
+ * give the same bits, as nothing is reordered or fused. */
+#ifdef __x86_64__
+#define WIDE_KERNEL __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDE_KERNEL
+#endif
+
 typedef struct {
     float x, y;
 } vec2;

@@ -59,6 +59,26 @@ static inline float geometry_area(const struct geometry *geometry, size_t triang
     return v3_length(geometry_cross(geometry, triangle)) / 2;
 }
 
+static inline vec3 geometry_in_world(const struct geometry *geometry, vec3 position)
+{
+    return (vec3){(float)(geometry->origin[0] + position.x),
+                  (float)(geometry->origin[1] + position.y),
+                  (float)(geometry->origin[2] + position.z)};
+}
+
+static inline size_t geometry_instance_of(const struct geometry *geometry, size_t triangle)
+{
+    size_t low = 0, high = geometry->instance_count - 1;
+    while (low < high) {
+        size_t middle = (low + high + 1) / 2;
+        if (geometry->instances[middle].first_triangle <= triangle)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
 enum alpha_mode {
     ALPHA_OPAQUE,
     ALPHA_MASK,

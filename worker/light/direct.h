@@ -1,0 +1,48 @@
+/* Light that is aimed for: lamps, emitters and the bright parts of a sky, with their shadows. */
+#pragma once
+
+#include "worker/light/response.h"
+#include "worker/light/site.h"
+#include "worker/light/world.h"
+
+/* A queue of shadow rays that adds what gets through to a tally. One for each thread. */
+struct shadows {
+    struct rays rays;
+    const struct world *world;
+    struct tally tally;
+    /* If not NULL, each site's entry collects the marks of the rays that reach their light. */
+    uint64_t *reached;
+    uint64_t marks[RAY_BATCH], mark;
+};
+
+void shadows_begin(struct shadows *shadows, const struct world *world, struct tally tally);
+
+/* Queues `arrival` at `site`, times `weight`, for the tally's entry `owner`. */
+void shadows_push(struct shadows *shadows, const struct site *site, struct arrival arrival,
+                  vec3 weight, uint32_t owner);
+
+/* The tally is complete only after this. */
+void shadows_flush(struct shadows *shadows);
+
+/* The mark of a lamp's rays. Lamps share marks when there are over 64. */
+static inline uint64_t direct_mark(size_t lamp)
+{
+    return (uint64_t)1 << lamp % 64;
+}
+
+/* Queues the sharp part of the lamps that have one of `marks`, at each site's very position.
+ * Site i adds `weight` times its light to entry first_owner + i / group. */
+void direct_sharp(struct shadows *shadows, const struct lamp_set *lamps, uint64_t marks,
+                  const struct site *sites, size_t count, size_t group, uint32_t first_owner,
+                  float weight);
+
+/* Whether direct_sample has anything to find. */
+bool direct_has_sampled(const struct world *world, const struct lamp_set *lamps);
+
+/* Queues one sample of each kind of light that is not sharp. */
+void direct_sample(struct shadows *shadows, const struct lamp_set *lamps, const struct site *site,
+                   vec2 random, vec3 weight, uint32_t owner);
+
+/* Queues the mean of `samples` of them for each site, stratified. */
+void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const struct site *sites,
+                    size_t count, uint32_t samples, uint32_t seed);

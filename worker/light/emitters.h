@@ -1,0 +1,26 @@
+/* Emissive triangles as lights. */
+#pragma once
+
+#include "worker/light/arrival.h"
+#include "worker/light/surface.h"
+#include "worker/light/tree.h"
+
+struct emitters {
+    const struct surfaces *surfaces;
+    struct tree tree;
+    uint32_t *rank_of_triangle; /* in the tree; UINT32_MAX for those left to gather rays */
+    bool *unseen;               /* by rank: gather rays pass through it */
+};
+
+/* `classes` are the tracer's. */
+void emitters_build(struct emitters *emitters, const struct surfaces *surfaces,
+                    const uint8_t *classes);
+void emitters_clear(struct emitters *emitters);
+
+/* The aimed share of the light of one random point of one emitter. */
+struct arrival emitters_sample(const struct emitters *emitters, vec3 position, vec3 normal,
+                               vec2 random);
+
+/* The share of a triangle's emission that is left to a gather ray which met it. */
+float emitters_gathered_share(const struct emitters *emitters, vec3 position, vec3 normal,
+                              uint32_t triangle, vec3 direction, float distance);

@@ -1,0 +1,40 @@
+/* Removes sampling noise from values on a grid, without ever crossing a wall or a chart's edge.
+ *
+ * Each value comes as two independent estimates. Both are split into details of doubling size (the
+ * a-trous wavelet transform). Where the two agree on a detail it is real and stays; where they
+ * differ it is noise and goes, by Wiener's ratio over the neighbourhood. So an edge that the
+ * samples show is kept, and the filter fades out as samples are added. */
+#pragma once
+
+#include "worker/base/vec.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A point's neighbours along one axis: itself, where the way is closed. */
+struct link {
+    uint32_t back, forth;
+};
+
+struct estimates {
+    vec3 first;
+    float unused;
+    vec3 second;
+    float unused_too;
+};
+
+struct filter_input {
+    size_t count;
+    int axes;
+    const struct link *links[3];
+    const struct estimates *values;
+    int levels; /* it reaches 2^levels - 1 points each way */
+};
+
+/* Fills `result`, and `variance` if not NULL: the mean square of the error that is left. */
+void filter_run(const struct filter_input *input, vec3 *result, float *variance);
+
+static inline vec3 estimates_mean(const struct estimates *estimates)
+{
+    return v3_lerp(estimates->first, estimates->second, 0.5f);
+}

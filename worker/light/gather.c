@@ -1,0 +1,276 @@
+#include "worker/light/gather.h"
+
+enum {
+    MOST_PANES = 32
+};
+
+/* What a ray needs besides its weight. Rays of a site's own fan have none. */
+struct path {
+    vec3 normal; /* at its origin */
+    int depth;   /* bounces so far */
+    int panes;   /* sheer surfaces passed */
+};
+
+struct wave {
+    struct rays rays; /* owners are numbers of fan rays */
+    struct path paths[RAY_BATCH];
+};
+
+/* A hit that reflects. */
+struct landing {
+    uint32_t triangle, owner;
+    vec2 at;
+    vec3 direction, weight;
+    struct path path;
+    bool back;
+    vec3 cached; /* the cell's light, if the landing turns out to see its anchor */
+};
+
+struct gatherer {
+    struct rays first, checks;
+    struct wave waves[2];
+    struct shadows shadows;
+    struct fan fan;
+    struct landing checked[RAY_BATCH];
+    vec3 radiance[RAY_BATCH]; /* by fan ray */
+    const struct gather_plan *plan;
+    struct wave *next;
+};
+
+struct gatherer *gatherers_new(int threads)
+{
+    return rays_alloc((size_t)threads, sizeof(struct gatherer));
+}
+
+struct gatherer *gatherer_of(struct gatherer *gatherers, int thread)
+{
+    return &gatherers[thread];
+}
+
+struct shadows *gatherer_shadows(struct gatherer *gatherer)
+{
+    return &gatherer->shadows;
+}
+
+static inline void add_light(struct gatherer *gatherer, uint32_t owner, vec3 weight, vec3 light)
+{
+    gatherer->radiance[owner] = v3_add(gatherer->radiance[owner], v3_mul(weight, light));
+}
+
+static struct site landing_site(const struct world *world, const struct landing *landing)
+{
+    struct facet facet = facet_load(world->geometry, landing->triangle);
+    struct site site = facet_site(&facet, landing->at);
+    if (landing->back) {
+        site.position = v3_madd(site.position, site.face, -2 * site.clearance);
+        site.normal = v3_scale(site.normal, -1);
+        site.face = v3_scale(site.face, -1);
+    }
+    /* Rounding can put a hit at the foot of a wall just behind it. The way back is always open. */
+    site.position = v3_madd(site.position, landing->direction, -4 * site.clearance);
+    return site;
+}
+
+/* Samples the lights at the landing, and casts one more ray from it. */
+static void go_on(struct gatherer *gatherer, const struct landing *landing)
+{
+    const struct world *world = gatherer->plan->world;
+    struct site site = landing_site(world, landing);
+    uint32_t key = random_mix(random_of_vec3(site.position), random_of_vec3(landing->direction));
+    vec3 weight = landing->weight;
+    /* Russian roulette. */
+    float survival = minf(v3_largest(weight) * 3, 1);
+    if (random_unit(key) >= survival || site_is_in_air(&site))
+        return;
+    weight = v3_scale(weight, 1 / survival);
+    vec2 random = {random_unit(random_mix(key, 1)), random_unit(random_mix(key, 2))};
+    direct_sample(&gatherer->shadows, &world->lamps[LAMPS_SAMPLED], &site, random, weight,
+                  landing->owner);
+    struct wave *next = gatherer->next;
+    next->paths[next->rays.count] =
+        (struct path){site.normal, landing->path.depth + 1, landing->path.panes};
+    rays_push(&next->rays, site.position, fan_direction(&site, random_pair(random_mix(key, 3))),
+              INFINITY, weight, landing->owner);
+}
+
+/* Returns whether the ray went through; if not, its weight makes up for those that did. */
+static bool go_through(struct gatherer *gatherer, const struct rays *rays, size_t i,
+                       struct landing *landing)
+{
+    const struct world *world = gatherer->plan->world;
+    vec3 passing = surface_passing(&world->surfaces, landing->triangle, landing->at);
+    float reflected = v3_mean(surface_albedo(&world->surfaces, landing->triangle, landing->at));
+    if (v3_mean(passing) == 0 || landing->path.panes == MOST_PANES)
+        return false;
+    float chance = v3_mean(passing) / (v3_mean(passing) + reflected);
+    if (random_unit(
+            random_mix(random_of_vec3(landing->direction) + random_of_vec3(rays_origin(rays, i)),
+                       landing->triangle)) >= chance) {
+        landing->weight = v3_scale(landing->weight, 1 / (1 - chance));
+        return false;
+    }
+    struct wave *next = gatherer->next;
+    size_t slot = next->rays.count;
+    next->paths[slot] = landing->path;
+    next->paths[slot].panes++;
+    rays_push(&next->rays, rays_origin(rays, i), landing->direction, INFINITY,
+              v3_scale(v3_mul(landing->weight, passing), 1 / chance), landing->owner);
+    next->rays.packets[slot / LANES].near[slot % LANES] = rays_hit(rays, i).distance * (1 + 1e-5f);
+    return true;
+}
+
+/* Adds emission and applies the albedo of a material that is not plain. Returns whether the ray
+ * reflects. */
+static bool meet_material(struct gatherer *gatherer, const struct rays *rays, size_t i,
+                          const struct material *material, struct landing *landing)
+{
+    const struct world *world = gatherer->plan->world;
+    bool skipped = gatherer->plan->skips_direct && landing->path.depth == 0;
+    if (material_emits(material) && (!landing->back || material->double_sided) && !skipped) {
+        float share = emitters_gathered_share(&world->emitters, rays_origin(rays, i),
+                                              landing->path.normal, landing->triangle,
+                                              landing->direction, rays_hit(rays, i).distance);
+        add_light(gatherer, landing->owner, v3_scale(landing->weight, share),
+                  surface_emission(&world->surfaces, landing->triangle, landing->at));
+    }
+    if (material_is_sheer(material) && go_through(gatherer, rays, i, landing))
+        return false;
+    landing->weight =
+        v3_mul(landing->weight, surface_albedo(&world->surfaces, landing->triangle, landing->at));
+    return true;
+}
+
+static inline void reflect(struct gatherer *gatherer, const struct cache_triangle *entry,
+                           float distance, struct landing *landing)
+{
+    const struct gather_plan *plan = gatherer->plan;
+    const struct cache *cache = plan->cache;
+    bool own = landing->path.depth == 0;
+    if (cache->states && !landing->back && entry->first_cell != NO_CELL &&
+        !(own && distance < plan->near_cells * entry->cell_size)) {
+        uint32_t cell = cache_cell_at(entry, landing->at);
+        /* Deeper paths would need still earlier passes, but carry too little to tell. */
+        landing->cached = own ? cache->last[cell] : cache->before[cell];
+        if (cache->states[cell] == CELL_WHOLE) {
+            add_light(gatherer, landing->owner, landing->weight, landing->cached);
+            return;
+        }
+        if (cache->states[cell] == CELL_CUT) {
+            gatherer->checked[gatherer->checks.count] = *landing;
+            rays_push_segment(&gatherer->checks, landing_site(plan->world, landing).position,
+                              cache->layout->anchors[cell], 0);
+            return;
+        }
+    }
+    go_on(gatherer, landing);
+}
+
+static inline void land(struct gatherer *gatherer, const struct rays *rays, size_t i,
+                        struct path path, uint32_t owner)
+{
+    const struct gather_plan *plan = gatherer->plan;
+    struct hit hit = rays_hit(rays, i);
+    vec3 direction = rays_direction(rays, i);
+    if (hit.triangle == NO_TRIANGLE) {
+        if (!(plan->skips_direct && path.depth == 0))
+            add_light(gatherer, owner, rays->weight[i],
+                      sky_gathered(&plan->world->sky, path.normal, direction));
+        return;
+    }
+    const struct cache_triangle *entry = &plan->cache->layout->triangles[hit.triangle];
+    const struct material *material = &plan->world->surfaces.materials->items[entry->material];
+    struct landing landing = {.triangle = hit.triangle,
+                              .owner = owner,
+                              .at = rays_hit_at(rays, i),
+                              .direction = direction,
+                              .weight = rays->weight[i],
+                              .path = path,
+                              .back = v3_dot(hit.face, direction) > 0};
+    if (entry->plain)
+        landing.weight = v3_mul(landing.weight, material->albedo);
+    else if (!meet_material(gatherer, rays, i, material, &landing))
+        return;
+    if (path.depth < plan->bounces && v3_largest(landing.weight) > 0)
+        reflect(gatherer, entry, hit.distance, &landing);
+}
+
+static void settle_checks(struct gatherer *gatherer)
+{
+    trace_shadow(gatherer->plan->world->tracer, &gatherer->checks);
+    for (size_t i = 0; i < gatherer->checks.count; i++) {
+        const struct landing *landing = &gatherer->checked[i];
+        if (rays_is_open(&gatherer->checks, i))
+            add_light(gatherer, landing->owner, landing->weight, landing->cached);
+        else
+            go_on(gatherer, landing);
+    }
+    gatherer->checks.count = 0;
+}
+
+/* Fills `radiance` for the fan rays in `first`. Each ray leaves at most one in the next wave. */
+static void follow(struct gatherer *gatherer, const struct site *sites)
+{
+    const struct world *world = gatherer->plan->world;
+    struct rays *first = &gatherer->first;
+    memset(gatherer->radiance, 0, first->count * sizeof(vec3));
+    shadows_begin(&gatherer->shadows, world, (struct tally){RESPONSE_SURFACE, gatherer->radiance});
+    gatherer->next = &gatherer->waves[0];
+    gatherer->next->rays.count = 0;
+    trace_nearest(world->tracer, first);
+    for (uint32_t i = 0; i < first->count; i++)
+        land(gatherer, first, i, (struct path){.normal = sites[first->owner[i]].normal}, i);
+    settle_checks(gatherer);
+    while (gatherer->next->rays.count) {
+        struct wave *wave = gatherer->next;
+        gatherer->next = &gatherer->waves[wave == gatherer->waves];
+        gatherer->next->rays.count = 0;
+        trace_nearest(world->tracer, &wave->rays);
+        for (size_t i = 0; i < wave->rays.count; i++)
+            land(gatherer, &wave->rays, i, wave->paths[i], wave->rays.owner[i]);
+        settle_checks(gatherer);
+    }
+    shadows_flush(&gatherer->shadows);
+}
+
+static void count_sightings(const struct gatherer *gatherer, struct sightings *sightings)
+{
+    const struct rays *rays = &gatherer->first;
+    for (size_t i = 0; i < rays->count; i++) {
+        struct sightings *seen = &sightings[rays->owner[i]];
+        struct hit hit = rays_hit(rays, i);
+        seen->rays++;
+        seen->backs += hit.triangle != NO_TRIANGLE && v3_dot(hit.face, rays_direction(rays, i)) > 0;
+        seen->lit += v3_largest(gatherer->radiance[i]) > 0;
+    }
+}
+
+void gather(struct gatherer *gatherer, const struct gather_plan *plan, const struct site *sites,
+            size_t count, uint32_t samples, uint32_t seed, struct tally tally,
+            struct sightings *sightings)
+{
+    gatherer->plan = plan;
+    struct rays *rays = &gatherer->first;
+    float weight = 1 / (float)samples;
+    fan_begin(&gatherer->fan, &plan->world->pattern, sites, count, samples, seed);
+    while (fan_next(&gatherer->fan, INFINITY, rays)) {
+        follow(gatherer, sites);
+        for (size_t i = 0; i < rays->count; i++)
+            tally_add(tally, rays->owner[i], rays_direction(rays, i),
+                      v3_scale(gatherer->radiance[i], weight));
+        if (sightings)
+            count_sightings(gatherer, sightings);
+    }
+}
+
+void gather_openness(struct gatherer *gatherer, const struct world *world, const struct site *sites,
+                     size_t count, uint32_t samples, uint32_t seed, float distance, vec3 *values)
+{
+    struct rays *rays = &gatherer->first;
+    fan_begin(&gatherer->fan, &world->pattern, sites, count, samples, seed);
+    while (fan_next(&gatherer->fan, distance, rays)) {
+        trace_shadow(world->tracer, rays);
+        for (size_t i = 0; i < rays->count; i++)
+            values[rays->owner[i]] =
+                v3_madd(values[rays->owner[i]], rays->weight[i], 1 / (float)samples);
+    }
+}
