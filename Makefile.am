@@ -3,7 +3,7 @@
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(JANSSON_CFLAGS)
 # No contraction: a fused multiply-add would make results depend on the compiler's choices.
 SHARED_FLAGS = -Wall -Wextra -Wshadow $(WERROR) $(SANITIZE) -pthread \
-	-ffp-contract=off -fno-math-errno -fno-trapping-math
+	-ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize
 AM_CFLAGS = -std=c11 $(SHARED_FLAGS)
 AM_CXXFLAGS = -std=c++17 $(SHARED_FLAGS)
 AM_LDFLAGS = -Wl,--as-needed

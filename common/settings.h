@@ -73,8 +73,12 @@ struct settings {
     struct {
         int size, margin, unwrap, denoise, samples;
         float texels_per_meter;
+        bool split, direction;
         const json_t *only; /* array of patterns: if not empty, no other node gets a lightmap */
     } lightmap;
+    struct {
+        float distance;
+    } ao;
     struct {
         int density, samples;
     } probes;

@@ -100,14 +100,21 @@ const struct setting settings_table[] = {
      .help = "Gather rays a texel. auto follows quality, and spends rays where the noise is."},
     {ROW(lightmap.denoise, CHOICE), .initial = "filter", CHOICES("filter", "none"),
      .help = "How to remove sampling noise."},
+    {ROW(lightmap.split, BOOLEAN), .initial = "false",
+     .help = "Also writes direct and indirect light as images of their own."},
+    {ROW(lightmap.direction, BOOLEAN), .initial = "false",
+     .help = "Also writes the direction that most light comes from, for normal mapping."},
+
+    {ROW(ao.distance, NUMBER), .initial = "1", RANGE(1e-6, 1e9),
+     .help = "The farthest occluder that counts, in metres."},
 
     {ROW(probes.density, INTEGER), .initial = "64", RANGE(1, 256),
      .help = "Probes on the scene's longest axis."},
     {ROW(probes.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
      .help = "Gather rays a probe. auto follows quality."},
 
-    {ROW(lightgrid.width, INTEGER), .initial = "256", RANGE(1, 2048), .help = "Cells along X."},
-    {ROW(lightgrid.height, INTEGER), .initial = "256", RANGE(1, 2048), .help = "Cells along Z."},
+    {ROW(lightgrid.width, INTEGER), .initial = "256", RANGE(1, 1024), .help = "Cells along X."},
+    {ROW(lightgrid.height, INTEGER), .initial = "256", RANGE(1, 1024), .help = "Cells along Z."},
     {ROW(lightgrid.bounds, PAIR), .initial = "auto", RANGE(1, 1e9),
      .help = "Extent along X and Z from the world's origin. auto fits the grid to the scene."},
     {ROW(lightgrid.sample_height, NUMBER), .initial = "1", RANGE(0, 1e9),

@@ -10,3 +10,7 @@ include worker/formats/Makefile.inc
 include worker/input/Makefile.inc
 include worker/scene/Makefile.inc
 include worker/atlas/Makefile.inc
+include worker/trace/Makefile.inc
+include worker/light/Makefile.inc
+include worker/task/Makefile.inc
+include worker/bakes/Makefile.inc

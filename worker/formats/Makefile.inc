@@ -5,3 +5,10 @@ libbaker_a_SOURCES += \
 	worker/formats/image_read_exr.cpp worker/formats/image_read_float.h \
 	worker/formats/image_read_hdr.c \
 	worker/formats/srgb.h
+
+BAKER_LIBS += $(TINYEXR_LIBS) $(SPNG_LIBS)
+libbaker_a_SOURCES += \
+	worker/formats/image_write.c worker/formats/image_write.h \
+	worker/formats/lightgrid_file.c worker/formats/lightgrid_file.h \
+	worker/formats/probe_file.c worker/formats/probe_file.h \
+	worker/formats/writer.h

@@ -1,0 +1,28 @@
+libbaker_a_SOURCES += \
+	worker/bakes/bounce.c worker/bakes/bounce.h \
+	worker/bakes/effort.c worker/bakes/effort.h \
+	worker/bakes/job.c worker/bakes/job.h \
+	worker/bakes/lattice.c worker/bakes/lattice.h \
+	worker/bakes/lightgrid/ground.c worker/bakes/lightgrid/ground.h \
+	worker/bakes/lightgrid/lightgrid.c worker/bakes/lightgrid/lightgrid.h \
+	worker/bakes/lightmap/atlas_stage.c \
+	worker/bakes/lightmap/buried.c worker/bakes/lightmap/buried.h \
+	worker/bakes/lightmap/encode.c worker/bakes/lightmap/encode.h \
+	worker/bakes/lightmap/images.h \
+	worker/bakes/lightmap/layer.c worker/bakes/lightmap/layer.h \
+	worker/bakes/lightmap/lightmap.h \
+	worker/bakes/lightmap/links.c \
+	worker/bakes/lightmap/page.c worker/bakes/lightmap/page.h \
+	worker/bakes/lightmap/page_stage.c \
+	worker/bakes/lightmap/patch.c worker/bakes/lightmap/patch.h \
+	worker/bakes/lightmap/raster.c \
+	worker/bakes/lightmap/seams.c worker/bakes/lightmap/seams.h \
+	worker/bakes/lightmap/shade.c worker/bakes/lightmap/shade.h \
+	worker/bakes/lightmap/sharp.c worker/bakes/lightmap/sharp.h \
+	worker/bakes/lightmap/sheet.h \
+	worker/bakes/lightmap/texel_stage.c \
+	worker/bakes/loaded.c worker/bakes/loaded.h \
+	worker/bakes/probes/listed.c worker/bakes/probes/listed.h \
+	worker/bakes/probes/probes.c worker/bakes/probes/probes.h \
+	worker/bakes/stages.c worker/bakes/stages.h \
+	worker/bakes/survey.c worker/bakes/survey.h

@@ -1,0 +1,22 @@
+/* A job's first and last stages. */
+#pragma once
+
+#include "worker/task/task.h"
+
+/* Reads the scene, and plans all that can be planned without an atlas. */
+bool job_import(struct task *task, struct error *error);
+
+bool job_write_manifest(struct task *task, struct error *error);
+
+/* For the one stage that plans the rest of a job: adds the manifest to task->plan, and gives the
+ * stages their shares. */
+void job_finish_plan(struct task *task);
+
+/* `usual` + `extension`, or with an output_name that + `suffix` + `extension`. For the caller to
+ * free. */
+char *job_artifact_name(const struct settings *settings, const char *usual, const char *suffix,
+                        const char *extension);
+
+/* Emits an artifact that a job has one of, and returns its name as a new JSON string. */
+json_t *job_emit_file(struct task *task, const char *usual, const char *extension,
+                      struct buffer content);

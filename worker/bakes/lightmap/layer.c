@@ -1,0 +1,238 @@
+#include "worker/bakes/lightmap/layer.h"
+
+enum {
+    MOST_ROUNDS = 4,
+    MOST_GROWTH = 12,      /* of a block's rays in one round, as the first guess is rough */
+    SHEET_RAYS = 128,      /* even the smallest sheet starts with about this many in all */
+    FILTERED_TEXELS = 400, /* about the most that the filter averages over */
+};
+
+/* Stratified error falls as rays^-0.6. */
+#define CONVERGENCE 0.6f
+/* Both estimates can miss a small bright source, and then agree. So assume at least this much
+ * variance of one ray, relative to the layer's light squared. */
+#define LEAST_VARIANCE 0.25f
+
+static void cast(const struct layer *layer, const struct site *sites, size_t count, uint32_t rays,
+                 uint32_t seed, struct tally tally, struct sightings *sightings, int thread)
+{
+    const struct sheet_setup *setup = layer->sheet->setup;
+    struct gatherer *gatherer = sheet_gatherer(layer->sheet, thread);
+    struct gather_plan plan = setup->plan;
+    if (layer->kind == LAYER_OPENNESS) {
+        gather_openness(gatherer, plan.world, sites, count, rays, seed,
+                        setup->settings->ao.distance, tally.values);
+    } else if (layer->kind == LAYER_AIMED) {
+        struct shadows *shadows = gatherer_shadows(gatherer);
+        shadows_begin(shadows, plan.world, tally);
+        direct_sampled(shadows, &plan.world->lamps[LAMPS_SHOWN], sites, count, rays, seed);
+        shadows_flush(shadows);
+    } else {
+        plan.skips_direct = layer->kind == LAYER_BOUNCED;
+        plan.bounces = layer->kind == LAYER_GATHERED_DIRECT ? 0 : plan.bounces;
+        gather(gatherer, &plan, sites, count, rays, seed, tally, sightings);
+    }
+}
+
+static bool casts_rays(const struct layer *layer, uint32_t texel)
+{
+    return layer->lenders[texel] == texel && !(layer->sheet->texels[texel].flags & TEXEL_BURIED);
+}
+
+static void sample_block(void *context, size_t index, int thread)
+{
+    struct layer *layer = context;
+    const struct sheet *sheet = layer->sheet;
+    uint32_t added = layer->wanted[index] - layer->done[index];
+    if (!added)
+        return;
+    struct block block = sheet->blocks.items[index];
+    struct site sites[FAN_MOST_SITES];
+    uint32_t texels[FAN_MOST_SITES];
+    size_t count = 0, values = response_values(layer->response);
+    for (uint32_t i = block.first; i < block.first + block.count; i++) {
+        if (casts_rays(layer, i)) {
+            texels[count] = i;
+            sites[count++] = sheet->sites[i];
+        }
+    }
+    vec3 sums[2][FAN_MOST_SITES * 2] = {0};
+    struct sightings sightings[FAN_MOST_SITES] = {0};
+    uint32_t seed =
+        random_mix((uint32_t)sheet->setup->settings->seed, layer->round * 8 + layer->kind);
+    for (uint32_t half = 0; half < 2 && half < added; half++)
+        cast(layer, sites, count, (added + 1 - half) / 2, random_mix(seed, half),
+             (struct tally){layer->response, sums[half]}, layer->round ? NULL : sightings, thread);
+
+    float share = (float)added / (float)layer->wanted[index];
+    for (size_t i = 0; i < count; i++) {
+        for (size_t value = 0; value < values; value++) {
+            struct estimates *estimates = &layer->estimates[value][texels[i]];
+            estimates->first = v3_lerp(estimates->first, sums[0][i * values + value], share);
+            estimates->second =
+                v3_lerp(estimates->second, sums[added > 1][i * values + value], share);
+        }
+        if (!layer->round)
+            layer->sightings[texels[i]] = sightings[i];
+    }
+    layer->done[index] = layer->wanted[index];
+}
+
+static void sample(struct layer *layer)
+{
+    sheet_for_blocks(layer->sheet, sample_block, layer);
+    for (size_t value = 0; value < response_values(layer->response); value++)
+        for (uint32_t i = 0; i < layer->sheet->count; i++)
+            if (layer->lenders[i] != i)
+                layer->estimates[value][i] = layer->estimates[value][layer->lenders[i]];
+    layer->round++;
+}
+
+static bool is_filtered(const struct sheet *sheet)
+{
+    return sheet->setup->settings->lightmap.denoise == DENOISE_FILTER;
+}
+
+/* A texel off the chart is lit at the chart's edge, within a texel of a linked neighbour. In a
+ * level of small charts such texels are nearly half of all. */
+static uint32_t lender_of(const struct sheet *sheet, uint32_t texel)
+{
+    if (sheet->texels[texel].flags & TEXEL_CENTERED || !is_filtered(sheet))
+        return texel;
+    struct link across = sheet->links[0][texel], down = sheet->links[1][texel];
+    uint32_t near[] = {across.back,
+                       across.forth,
+                       down.back,
+                       down.forth,
+                       sheet->links[1][across.back].back,
+                       sheet->links[1][across.back].forth,
+                       sheet->links[1][across.forth].back,
+                       sheet->links[1][across.forth].forth};
+    for (size_t i = 0; i < COUNT_OF(near); i++)
+        if (sheet->texels[near[i]].flags & TEXEL_CENTERED)
+            return near[i];
+    return texel;
+}
+
+void layer_open(struct layer *layer, const struct sheet *sheet, enum layer_kind kind,
+                enum response response)
+{
+    size_t count = sheet->count, blocks = sheet->blocks.count, casting = 1;
+    *layer = (struct layer){.sheet = sheet,
+                            .kind = kind,
+                            .response = response,
+                            .done = mem_alloc(blocks, sizeof(uint32_t)),
+                            .wanted = mem_alloc(blocks, sizeof(uint32_t)),
+                            .lenders = mem_alloc(count, sizeof(uint32_t)),
+                            .sightings = mem_alloc(count, sizeof(struct sightings))};
+    for (size_t value = 0; value < response_values(response); value++) {
+        layer->estimates[value] = mem_alloc(count, sizeof(struct estimates));
+        layer->results[value] = mem_alloc(count, sizeof(vec3));
+    }
+    for (uint32_t i = 0; i < count; i++)
+        casting += (layer->lenders[i] = lender_of(sheet, i)) == i;
+    int least = (int)sheet->setup->effort->least_rays;
+    int rays =
+        clampi(SHEET_RAYS / (int)casting & ~1, is_filtered(sheet) ? least : 4 * least, 4 * least);
+    if (sheet->setup->settings->lightmap.samples)
+        rays = sheet->setup->settings->lightmap.samples;
+    for (size_t i = 0; i < blocks; i++)
+        layer->wanted[i] = (uint32_t)rays;
+    sample(layer);
+}
+
+static void filter(struct layer *layer, size_t value, float *variance)
+{
+    const struct sheet *sheet = layer->sheet;
+    /* A step as long as the sheet has nothing more to average. */
+    int levels = mini(ilogbf((float)maxi(sheet->width, sheet->height) * 0.7f + 1), 5);
+    struct filter_input input = {.count = sheet->count,
+                                 .axes = 2,
+                                 .links = {sheet->links[0], sheet->links[1]},
+                                 .values = layer->estimates[value],
+                                 .levels = is_filtered(sheet) ? levels : 0};
+    filter_run(&input, layer->results[value], variance);
+}
+
+struct errors {
+    const float *other_light;
+    float *variance;
+    uint32_t *region_sizes;
+};
+
+/* The mean relative error of a block. Darkness below a tenth of the typical light hides nothing. */
+static float block_error(const struct layer *layer, const struct errors *errors, size_t index)
+{
+    const struct sheet *sheet = layer->sheet;
+    struct block block = sheet->blocks.items[index];
+    float dark = (layer->kind == LAYER_OPENNESS ? 1 : sheet->setup->typical) / 10;
+    float sum = 0, count = 0;
+    for (uint32_t i = block.first; i < block.first + block.count; i++) {
+        if (!casts_rays(layer, i))
+            continue;
+        float own = maxf(v3_mean(layer->results[0][i]), 0);
+        float scale = 1 / (own + errors->other_light[i] + dark);
+        float averaged = minf((float)errors->region_sizes[sheet->regions[i]], FILTERED_TEXELS);
+        float least = LEAST_VARIANCE * own * own / ((float)layer->done[index] * averaged);
+        sum += sqrtf(maxf(errors->variance[i], least)) * scale;
+        count++;
+    }
+    return count ? sum / count : 0;
+}
+
+/* Gives each block the rays at which one more would not be worth its price. Returns whether any
+ * needs more. */
+static bool choose_rays(struct layer *layer, const struct errors *errors)
+{
+    const struct effort *effort = layer->sheet->setup->effort;
+    /* A shadow ray costs about half as much as a gather ray. */
+    bool cheap = layer->kind == LAYER_AIMED || layer->kind == LAYER_OPENNESS;
+    float price = effort->ray_price * (cheap ? 0.5f : 1);
+    bool more = false;
+    for (size_t i = 0; i < layer->sheet->blocks.count; i++) {
+        float done = (float)layer->done[i];
+        float best = powf(block_error(layer, errors, i) * powf(done, CONVERGENCE) / price,
+                          1 / (1 + CONVERGENCE));
+        float added = minf(best, minf(done * MOST_GROWTH, (float)effort->most_rays)) - done;
+        if (!(added > done * 0.7f))
+            continue;
+        /* Few sizes, so that neighbouring blocks mostly share their strata. */
+        int power = 1 << ilogbf(maxf(added, 2));
+        layer->wanted[i] += (uint32_t)(added > (float)power * 1.7f    ? 2 * power
+                                       : added > (float)power * 1.25f ? (power + power / 2 + 1) & ~1
+                                                                      : power);
+        more = true;
+    }
+    return more;
+}
+
+void layer_finish(struct layer *layer, const float *other_light)
+{
+    const struct sheet *sheet = layer->sheet;
+    struct errors errors = {other_light, mem_alloc(sheet->count, sizeof(float)),
+                            mem_alloc(sheet->count, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < sheet->count; i++)
+        errors.region_sizes[sheet->regions[i]] += layer->lenders[i] == i;
+    filter(layer, 0, errors.variance);
+    while (!sheet->setup->settings->lightmap.samples && layer->round < MOST_ROUNDS &&
+           choose_rays(layer, &errors)) {
+        sample(layer);
+        filter(layer, 0, errors.variance);
+    }
+    if (layer->response == RESPONSE_DIRECTED)
+        filter(layer, 1, NULL);
+    free(errors.variance);
+    free(errors.region_sizes);
+}
+
+void layer_close(struct layer *layer)
+{
+    free(layer->done);
+    free(layer->wanted);
+    free(layer->lenders);
+    free(layer->sightings);
+    for (int value = 0; value < 2; value++) {
+        free(layer->estimates[value]);
+        free(layer->results[value]);
+    }
+}

@@ -1,0 +1,123 @@
+#include "worker/bakes/lightmap/page.h"
+
+#include "common/memory.h"
+#include "worker/base/bundle.h"
+
+/* Light a hundredth as bright as this still has most of a half's digits. */
+#define DIMMEST_TYPICAL 2e-3f
+
+float page_scale(float largest, float typical)
+{
+    float fitted = ldexpf(1, ilogbf(maxf(largest, FLT_MIN * HALF_MAX)) - 14);
+    return largest > HALF_MAX || typical < DIMMEST_TYPICAL ? fitted : 1;
+}
+
+static void put(struct page *page, uint8_t *weights, size_t at, const struct stored_texel *texel,
+                float factor)
+{
+    if (texel->rank < page->ranks[at])
+        return;
+    vec3 value = {half_to_float(texel->rgb[0]), half_to_float(texel->rgb[1]),
+                  half_to_float(texel->rgb[2])};
+    value = v3_scale(value, factor);
+    int weight = texel->weight;
+    if (texel->rank == page->ranks[at] && weight < UINT8_MAX) {
+        weight += weights[at];
+        value = v3_lerp(page_get(page, at), value, (float)texel->weight / (float)weight);
+    }
+    page_set(page, at, value);
+    page->ranks[at] = texel->rank;
+    if (texel->weight < UINT8_MAX)
+        weights[at] = (uint8_t)mini(weight, UINT8_MAX);
+}
+
+static bool put_blob(struct page *page, uint8_t *weights, struct bytes blob)
+{
+    struct bundle_reader reader = {.rest = blob};
+    size_t run_count, left;
+    const struct texel_header *header = bundle_exactly(&reader, sizeof *header, 1);
+    const struct texel_run *runs = bundle_next(&reader, sizeof *runs, &run_count);
+    const struct stored_texel *texel = bundle_next(&reader, sizeof *texel, &left);
+    for (size_t i = 0; i < run_count; i++) {
+        struct texel_run run = runs[i];
+        if (run.count > left || (size_t)run.x + run.count > page->size || run.y >= page->size)
+            return false;
+        for (size_t x = run.x; x < (size_t)run.x + run.count; x++)
+            put(page, weights, run.y * page->size + x, texel++, header->scale / page->scale);
+        left -= run.count;
+    }
+    return !reader.broken;
+}
+
+bool page_compose(struct page *page, size_t size, const struct bytes *blobs, size_t count)
+{
+    *page = (struct page){.size = size, .scale = count ? 0 : 1, .ranks = mem_alloc(size * size, 1)};
+    for (int i = 0; i < 3; i++)
+        page->planes[i] = mem_alloc(size * size, sizeof(half));
+    for (size_t i = 0; i < count; i++) {
+        const struct texel_header *header =
+            bundle_exactly(&(struct bundle_reader){.rest = blobs[i]}, sizeof *header, 1);
+        if (!header)
+            return false;
+        page->scale = maxf(page->scale, header->scale);
+    }
+    uint8_t *weights = mem_alloc(size * size, 1);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = put_blob(page, weights, blobs[i]);
+    free(weights);
+    return ok;
+}
+
+void page_clear(struct page *page)
+{
+    for (int i = 0; i < 3; i++)
+        free(page->planes[i]);
+    free(page->ranks);
+}
+
+/* An empty texel copies a neighbour, so that no value is a mix of two charts. */
+struct copy {
+    uint32_t from, to;
+};
+
+typedef ARRAY(struct copy) copy_list;
+
+static void spread_from(struct page *page, uint32_t at, copy_list *copies)
+{
+    uint32_t size = (uint32_t)page->size, x = at % size, y = at / size;
+    uint32_t near[4] = {x ? at - 1 : at, x + 1 < size ? at + 1 : at, y ? at - size : at,
+                        y + 1 < size ? at + size : at};
+    for (int i = 0; i < 4; i++)
+        if (!page->ranks[near[i]])
+            ARRAY_PUSH(*copies, (struct copy){at, near[i]});
+}
+
+void page_fill_gutters(struct page *page, int rings)
+{
+    copy_list ring = {0}, next = {0};
+    size_t size = page->size;
+    const uint8_t *ranks = page->ranks;
+    for (size_t at = 0; at < size * size; at++)
+        if (ranks[at] && (at < size || at + size >= size * size || !ranks[at - 1] ||
+                          !ranks[at + 1] || !ranks[at - size] || !ranks[at + size]))
+            spread_from(page, (uint32_t)at, &next);
+    for (; rings > 0; rings--) {
+        copy_list spare = ring;
+        ring = next;
+        next = spare;
+        next.count = 0;
+        for (size_t i = 0; i < ring.count; i++) {
+            struct copy copy = ring.items[i];
+            if (page->ranks[copy.to])
+                continue;
+            for (int plane = 0; plane < 3; plane++)
+                page->planes[plane][copy.to] = page->planes[plane][copy.from];
+            page->ranks[copy.to] = 1;
+            if (rings > 1)
+                spread_from(page, copy.to, &next);
+        }
+    }
+    free(ring.items);
+    free(next.items);
+}

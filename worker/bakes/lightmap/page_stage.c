@@ -1,0 +1,126 @@
+/* The stage that finishes a page and writes its files. */
+#include "worker/bakes/job.h"
+#include "worker/bakes/lightmap/encode.h"
+#include "worker/bakes/lightmap/images.h"
+#include "worker/bakes/lightmap/lightmap.h"
+#include "worker/bakes/lightmap/seams.h"
+#include "worker/bakes/loaded.h"
+#include "worker/bakes/survey.h"
+#include "worker/formats/image_write.h"
+
+enum {
+    PNG,
+    EXR,
+    FORMATS
+};
+
+struct finishing {
+    struct task *task;
+    struct atlas atlas;
+    struct survey survey;
+    stitch_list stitches;
+    enum image image;
+    struct page page;
+    bool composed;
+    struct buffer files[FORMATS];
+    size_t clipped;
+};
+
+static void compose(struct finishing *work)
+{
+    ARRAY(struct bytes) blobs = {0};
+    for (const struct task_input *input = NULL;
+         (input = task_next_input(work->task, "texels", image_name(work->image), input));)
+        ARRAY_PUSH(blobs, input->bytes);
+    work->composed = page_compose(&work->page, work->atlas.size, blobs.items, blobs.count);
+    free(blobs.items);
+}
+
+static void prepare(void *context, size_t part, int thread)
+{
+    (void)thread;
+    struct finishing *work = context;
+    if (part == 0)
+        compose(work);
+    else
+        work->stitches =
+            seams_find(&work->task->loaded->geometry, &work->atlas, (uint32_t)work->task->chunk);
+}
+
+static void encode(void *context, size_t format, int thread)
+{
+    (void)thread;
+    struct finishing *work = context;
+    const struct page *page = &work->page;
+    if (format == EXR) {
+        work->files[EXR] = image_write_exr(page->planes, page->scale, page->size, page->size);
+        return;
+    }
+    struct tone tone = image_is_light(work->image)
+                           ? (struct tone){work->survey.exposure, DISPLAY_GAMMA, 3}
+                           : (struct tone){1, 1, work->image == IMAGE_AO ? 1 : 3};
+    uint8_t *pixels = page_to_bytes(page, tone, &work->clipped);
+    work->files[PNG] = image_write_png(pixels, tone.channels, page->size, page->size);
+    free(pixels);
+}
+
+/* "direct_1.png", or "Level_direct_1.png"; the first lightmap is "lightmap_0.png" or "Level.png".
+ */
+static char *file_name(const struct finishing *work, const char *extension)
+{
+    const char *image = image_name(work->image);
+    size_t page = work->task->chunk;
+    bool light = work->image == IMAGE_LIGHT;
+    char usual[48], suffix[48];
+    snprintf(usual, sizeof usual, "%s_%zu", image, page);
+    snprintf(suffix, sizeof suffix, page ? "%s%s_%zu" : "%s%s", light ? "" : "_",
+             light ? "" : image, page);
+    return job_artifact_name(&work->task->settings, usual, suffix, extension);
+}
+
+static bool write_image(struct finishing *work, json_t *listed, struct error *error)
+{
+    static const char *const extensions[FORMATS] = {[PNG] = ".png", [EXR] = ".exr"};
+    struct task *task = work->task;
+    seams_close(&work->page, &work->stitches);
+    page_fill_gutters(&work->page, maxi(task->settings.lightmap.margin, 2));
+    size_t formats = image_is_light(work->image) ? FORMATS : 1;
+    pool_for(task->pool, formats, encode, work);
+    json_t *entry = json_object();
+    json_object_set_new(listed, image_name(work->image), entry);
+    bool ok = true;
+    for (size_t format = 0; format < formats; format++) {
+        char *name = file_name(work, extensions[format]);
+        if (!work->files[format].data)
+            ok = error_set(error, ERROR_INTERNAL, "%s could not be encoded", name);
+        task_emit_artifact(task, name, work->files[format]);
+        json_object_set_new(entry, extensions[format] + 1, json_string(name));
+        free(name);
+    }
+    if (image_is_light(work->image))
+        json_object_set_new(entry, "clipped_png_texels", json_integer((json_int_t)work->clipped));
+    return ok;
+}
+
+bool lightmap_run_page(struct task *task, struct error *error)
+{
+    struct finishing work = {.task = task};
+    if (!load_geometry(task, error) || !survey_load(task, &work.survey, error) ||
+        !atlas_view(task_input(task, "atlas", "atlas"), &work.atlas, error))
+        return false;
+    json_t *listed = json_object();
+    bool ok = true;
+    for (work.image = 0; ok && work.image < IMAGE_COUNT; work.image++) {
+        if (!image_is_wanted(work.image, &task->settings))
+            continue;
+        pool_for(task->pool, json_object_size(listed) ? 1 : 2, prepare, &work);
+        ok = work.composed ? write_image(&work, listed, error) : task_bad_input("texels", error);
+        page_clear(&work.page);
+    }
+    free(work.stitches.items);
+    task_note(task, json_pack("{s{ss ss s[o]}}", "lightmap", "exr_texel",
+                              "irradiance / pi, linear; the top row is v = 0", "png_byte",
+                              "255 * (exposure * texel)^(1 / 2.2)", "pages", listed));
+    task_advance(task, 1);
+    return ok;
+}

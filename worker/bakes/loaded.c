@@ -1,0 +1,90 @@
+#include "worker/bakes/loaded.h"
+
+#include "worker/bakes/bounce.h"
+
+#include <string.h>
+
+struct loaded *loaded_new(void)
+{
+    return mem_alloc(1, sizeof(struct loaded));
+}
+
+void loaded_free(struct loaded *loaded)
+{
+    if (!loaded)
+        return;
+    world_free(loaded->world);
+    world_free(loaded->grid_world);
+    cache_layout_clear(&loaded->layout);
+    free(loaded->gatherers);
+    free(loaded->cell_states);
+    free(loaded->cell_light[0]);
+    free(loaded->cell_light[1]);
+    free(loaded);
+}
+
+bool loaded_keeps(const char *stage)
+{
+    return strcmp(stage, "import") == 0 || strcmp(stage, "atlas") == 0;
+}
+
+bool load_geometry(struct task *task, struct error *error)
+{
+    struct geometry *geometry = &task->loaded->geometry;
+    return geometry->positions ||
+           geometry_view(task_input(task, "import", "geometry"), geometry, error);
+}
+
+bool load_scene(struct task *task, struct error *error)
+{
+    struct loaded *loaded = task->loaded;
+    return loaded->materials.items ||
+           (load_geometry(task, error) &&
+            lights_view(task_input(task, "import", "lights"), &loaded->lights, error) &&
+            materials_view(task_input(task, "import", "materials"), &loaded->materials, error));
+}
+
+struct world_build {
+    struct task *task;
+    struct error *error;
+};
+
+static void build_part(void *context, size_t part, int thread)
+{
+    (void)thread;
+    const struct world_build *build = context;
+    struct loaded *loaded = build->task->loaded;
+    if (part == 0) {
+        loaded->world = world_new(&loaded->geometry, &loaded->materials, &loaded->lights,
+                                  INSTANCE_CASTS_SHADOWS, build->error);
+    } else if (!loaded->gatherers) {
+        cache_layout_build(&loaded->layout, &loaded->geometry, &loaded->materials,
+                           bounce_cell_budget(&loaded->geometry, &build->task->settings));
+        loaded->gatherers = gatherers_new(pool_threads(build->task->pool));
+    }
+}
+
+bool load_world(struct task *task, struct error *error)
+{
+    if (!task->loaded->world && load_scene(task, error))
+        pool_for(task->pool, 2, build_part, &(struct world_build){task, error});
+    return task->loaded->world;
+}
+
+struct files *load_files(const struct task *task, struct error *error)
+{
+    static const char *const roles[] = {"scene", "file", "lights", "lightmap"};
+    ARRAY(struct file) uploads = {0};
+    for (const struct task_input *input = NULL;
+         (input = task_next_input(task, "upload", NULL, input));) {
+        for (size_t i = 0; i < COUNT_OF(roles); i++) {
+            size_t length = strlen(roles[i]);
+            if (strncmp(input->name, roles[i], length) == 0 && input->name[length] == '/')
+                ARRAY_PUSH(uploads,
+                           (struct file){roles[i], input->name + length + 1, input->bytes});
+        }
+    }
+    struct files *files = files_new(uploads.items, uploads.count, &task->settings, error);
+    free(uploads.items);
+    return files;
+}

@@ -1,0 +1,33 @@
+/* What a baker builds from a job's blobs once, and keeps for the job's later tasks. */
+#pragma once
+
+#include "worker/input/files.h"
+#include "worker/light/gather.h"
+#include "worker/task/task.h"
+
+struct loaded {
+    struct geometry geometry;
+    struct materials materials;
+    struct lights lights;
+    struct world *world; /* of all that casts shadows */
+    struct world *grid_world;
+    struct cache_layout layout;
+    struct gatherer *gatherers;
+    /* The finished cache, once a task has asked for it. */
+    uint8_t *cell_states;
+    vec3 *cell_light[2];
+};
+
+struct loaded *loaded_new(void);
+void loaded_free(struct loaded *loaded);
+
+/* Whether inputs from this stage must stay in memory for as long as `loaded` lives. */
+bool loaded_keeps(const char *stage);
+
+/* Each fills its part of task->loaded, and needs the outputs of "import" that it names. */
+bool load_geometry(struct task *task, struct error *error);
+bool load_scene(struct task *task, struct error *error); /* geometry, materials and lights */
+bool load_world(struct task *task, struct error *error); /* the scene, world, layout, gatherers */
+
+/* The uploads, which the task must need. Release them with files_free. */
+struct files *load_files(const struct task *task, struct error *error);

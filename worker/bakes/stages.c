@@ -1,0 +1,41 @@
+#include "worker/bakes/stages.h"
+
+#include "worker/bakes/bounce.h"
+#include "worker/bakes/job.h"
+#include "worker/bakes/lightgrid/lightgrid.h"
+#include "worker/bakes/lightmap/lightmap.h"
+#include "worker/bakes/probes/probes.h"
+#include "worker/bakes/survey.h"
+
+#include <string.h>
+
+static const struct {
+    const char *kind;
+    bool (*run)(struct task *, struct error *);
+} kinds[] = {
+    {"import", job_import},           {"survey", survey_run},
+    {"bounce", bounce_run},           {"atlas", lightmap_run_atlas},
+    {"texels", lightmap_run_texels},  {"pages", lightmap_run_page},
+    {"export", lightmap_run_export},  {"probes", probes_run},
+    {"probe-file", probes_run_file},  {"ground", lightgrid_run_ground},
+    {"cells", lightgrid_run_cells},   {"grid-file", lightgrid_run_file},
+    {"manifest", job_write_manifest},
+};
+
+bool stages_run(struct task *task, struct error *error)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(kinds) && strcmp(kinds[i].kind, task->kind) != 0)
+        i++;
+    if (i == COUNT_OF(kinds))
+        return error_set(error, ERROR_INTERNAL, "this worker knows no stage of kind \"%s\"",
+                         task->kind);
+    if (!settings_load(task->resolved_settings, &task->settings, error) ||
+        !kinds[i].run(task, error))
+        return false;
+    if (task->report.warnings)
+        task_note(task, json_pack("{sO}", "warnings", task->report.warnings));
+    if (task->notes)
+        task_emit(task, "notes", task_json_text(task->notes));
+    return true;
+}

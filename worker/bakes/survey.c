@@ -1,0 +1,127 @@
+#include "worker/bakes/survey.h"
+
+#include "worker/bakes/loaded.h"
+#include "worker/base/bundle.h"
+#include "worker/task/plan.h"
+
+enum {
+    POINTS = 1024,
+    GROUP = 32,
+    RAYS = 6
+};
+
+/* The automatic exposure takes this percentile of the lit surface to this much of white. */
+#define PERCENTILE 0.95
+#define WHITE 0.8
+
+struct points {
+    const struct loaded *loaded;
+    int bounces;
+    struct site sites[POINTS];
+    vec3 light[POINTS];
+};
+
+void survey_plan(json_t *plan, const struct geometry *geometry)
+{
+    struct stage stage = {.name = "survey",
+                          .activity = "Measuring the light",
+                          .cost = POINTS * RAYS * 8 + 5.0 * (double)geometry->triangle_count};
+    plan_need(plan_add(plan, &stage), "import", NULL);
+}
+
+/* Spreads the sites evenly by area. */
+static void place_sites(const struct geometry *geometry, struct site *sites)
+{
+    double total = 0, passed = 0;
+    for (size_t i = 0; i < geometry->triangle_count; i++)
+        total += geometry_area(geometry, i);
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < geometry->triangle_count; i++) {
+        passed += geometry_area(geometry, i);
+        for (; placed < POINTS && (placed + 0.5) * total <= passed * POINTS; placed++) {
+            vec2 at = random_pair(random_mix(placed, 0));
+            if (at.x + at.y > 1)
+                at = (vec2){1 - at.x, 1 - at.y};
+            struct facet facet = facet_load(geometry, i);
+            sites[placed] = facet_site(&facet, at);
+            sites[placed].pattern = placed;
+        }
+    }
+}
+
+static void light_group(void *context, size_t group, int thread)
+{
+    struct points *points = context;
+    const struct world *world = points->loaded->world;
+    const struct site *sites = points->sites + group * GROUP;
+    struct tally tally = {RESPONSE_SURFACE, points->light + group * GROUP};
+    struct gatherer *gatherer = gatherer_of(points->loaded->gatherers, thread);
+    struct shadows *shadows = gatherer_shadows(gatherer);
+    shadows_begin(shadows, world, tally);
+    direct_sharp(shadows, &world->lamps[LAMPS_SHOWN], UINT64_MAX, sites, GROUP, 1, 0, 1);
+    direct_sampled(shadows, &world->lamps[LAMPS_SHOWN], sites, GROUP, RAYS, 1);
+    shadows_flush(shadows);
+    struct cache none = {.layout = &points->loaded->layout};
+    struct gather_plan plan = {.world = world, .cache = &none, .bounces = points->bounces};
+    gather(gatherer, &plan, sites, GROUP, RAYS, 2, tally, NULL);
+}
+
+static int compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+static struct survey summarize(const vec3 *light)
+{
+    float levels[POINTS];
+    size_t lit = 0;
+    for (size_t i = 0; i < POINTS; i++)
+        if (v3_largest(light[i]) > 0 && v3_largest(light[i]) < INFINITY)
+            levels[lit++] = v3_largest(light[i]);
+    if (!lit)
+        return (struct survey){1, 1};
+    qsort(levels, lit, sizeof *levels, compare_floats);
+    double bright = levels[(size_t)(PERCENTILE * (double)lit)], sum = 0;
+    for (size_t i = 0; i < lit; i++)
+        sum += fmin(levels[i], 2 * bright);
+    /* Two digits, so that it can be typed into another job. */
+    double exposure = fmin(fmax(WHITE / bright, 1e-9), 1e9);
+    double unit = pow(10, floor(log10(exposure)) - 1);
+    return (struct survey){(float)(round(exposure / unit) * unit), (float)(sum / (double)lit)};
+}
+
+bool survey_run(struct task *task, struct error *error)
+{
+    if (!load_world(task, error))
+        return false;
+    struct points *points = mem_alloc(1, sizeof *points);
+    points->loaded = task->loaded;
+    points->bounces = task->settings.bounces;
+    place_sites(&task->loaded->geometry, points->sites);
+    pool_for(task->pool, POINTS / GROUP, light_group, points);
+    struct survey survey = summarize(points->light);
+    free(points);
+    if (!isnan(task->settings.exposure))
+        survey.exposure = task->settings.exposure;
+
+    struct buffer blob = {0};
+    bundle_add(&blob, &survey, 1, sizeof survey);
+    task_emit(task, "survey", blob);
+    task_note(task, json_pack("{sf}", "exposure", survey.exposure));
+    return true;
+}
+
+void survey_need(json_t *stage)
+{
+    plan_need(stage, "survey", "survey");
+}
+
+bool survey_load(const struct task *task, struct survey *survey, struct error *error)
+{
+    struct bundle_reader reader = {.rest = task_input(task, "survey", "survey")};
+    const struct survey *stored = bundle_exactly(&reader, sizeof *stored, 1);
+    if (!stored)
+        return task_bad_input("survey", error);
+    *survey = *stored;
+    return true;
+}

@@ -1,0 +1,7 @@
+libbaker_a_SOURCES += \
+	worker/task/plan.c worker/task/plan.h \
+	worker/task/task.c worker/task/task.h
+
+bin_PROGRAMS += bakefarm-baker
+bakefarm_baker_SOURCES = worker/task/main.c worker/task/blob_files.c worker/task/blob_files.h
+bakefarm_baker_LDADD = $(BAKER_LIBS)
