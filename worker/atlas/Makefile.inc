@@ -1,7 +1,9 @@
 libbaker_a_SOURCES += \
+	worker/atlas/advice.c \
 	worker/atlas/atlas.c worker/atlas/atlas.h \
 	worker/atlas/backdrop.c \
 	worker/atlas/border.c worker/atlas/border.h \
+	worker/atlas/clearance.c worker/atlas/clearance.h \
 	worker/atlas/draft.c worker/atlas/draft.h \
 	worker/atlas/fit.c \
 	worker/atlas/flatten.c \
@@ -10,7 +12,9 @@ libbaker_a_SOURCES += \
 	worker/atlas/grow.c \
 	worker/atlas/island.c \
 	worker/atlas/join.c \
+	worker/atlas/kept.c \
 	worker/atlas/links.c worker/atlas/links.h \
+	worker/atlas/net.c \
 	worker/atlas/pack.c worker/atlas/pack.h \
 	worker/atlas/place.c \
 	worker/atlas/plan.c worker/atlas/plan.h \

@@ -30,7 +30,7 @@ static void name_faults(struct names *names, const struct draft *draft, size_t m
     if (faults.outside <= VALID_OUTSIDE)
         snprintf(remark, sizeof remark, "%.1f %% %s", 100 * fmin(faults_share(faults), 1),
                  faults.world_collapsed > faults.world_overlapped ? "collapsed" : "overlapping");
-    names_add(names, draft->geometry, draft->meshes.items[mesh].model, remark);
+    names_add_instance(names, draft->geometry, draft->meshes.items[mesh].model, remark);
 }
 
 static void warn_of_kept_faults(struct draft *draft, const struct faults *faults, double share)
@@ -55,7 +55,7 @@ static void check_mesh(void *context, size_t index, int thread)
     const struct instance *model = review->draft->meshes.items[index].model;
     uint32_t instance = model - geometry->instances;
     if (model->flags & INSTANCE_HAS_UV2)
-        given_check(geometry, &instance, 1, &review->faults[index]);
+        given_check(geometry, &instance, 1, review->draft->meshes.count, &review->faults[index]);
 }
 
 /* Index 0 checks all meshes together, while the others find each one's charts. */
@@ -65,7 +65,7 @@ static void check_whole(void *context, size_t index, int thread)
     struct review *review = context;
     const struct draft *draft = review->draft;
     if (index == 0)
-        given_check(draft->geometry, draft->mesh_instances, draft->meshes.count, review->faults);
+        given_check(draft->geometry, draft->mesh_instances, draft->meshes.count, 1, review->faults);
     else
         review->charts[index - 1] =
             given_charts(draft->geometry, draft->meshes.items[index - 1].model);

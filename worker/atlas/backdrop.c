@@ -28,7 +28,7 @@ struct bodies {
 static void add_to_rest(struct bodies *bodies, const struct body *body, float density)
 {
     bodies->rest += (double)body->area * density * density;
-    bodies->rest_box = box_grow(box_grow(bodies->rest_box, body->box.min), body->box.max);
+    bodies->rest_box = box_around(bodies->rest_box, body->box);
 }
 
 /* `triangles` lists the body's triangles within its instance; NULL stands for all. */
@@ -115,7 +115,7 @@ void backdrop_limit(struct plan *plan)
         char remark[40];
         snprintf(remark, sizeof remark, "%.2g times the density", weight);
         if (i == 0 || large[i].instance != large[i - 1].instance)
-            names_add(&names, geometry, &geometry->instances[large[i].instance], remark);
+            names_add_instance(&names, geometry, &geometry->instances[large[i].instance], remark);
     }
     if (names.count)
         report_warn(

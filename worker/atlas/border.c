@@ -38,12 +38,22 @@ static vec2 left_normal(vec2 from, vec2 to)
 
 static struct probe probe_new(const struct border *border, uint32_t triangle)
 {
-    struct probe probe = {.slack = 6 * border->surface->tolerance, .texel = border->texel};
+    struct probe probe = {.texel = border->texel};
+    float largest = 0;
     for (uint32_t k = 0, corner = 3 * triangle; k < 3; k++, corner++) {
         probe.uvs[k] = border->uvs[corner];
         probe.points[k] = surface_point(border->surface, corner);
         probe.inward[k] = left_normal(probe.uvs[k], border->uvs[next_corner(corner)]);
+        largest = maxf(largest, maxf(fabsf(probe.uvs[k].x), fabsf(probe.uvs[k].y)));
     }
+    /* Rounding of the UVs is always forgiven. That of the positions is while it cannot be seen, and
+     * would not let an edge pass right through a thin triangle. */
+    probe.slack = minf(6 * border->surface->tolerance, border->texel / 1024);
+    for (int k = 0; k < 3; k++)
+        probe.slack = minf(
+            probe.slack, v2_dot(v2_sub(probe.uvs[(k + 2) % 3], probe.uvs[k]), probe.inward[k]) / 2);
+    probe.slack = maxf(probe.slack, 4 * FLT_EPSILON * largest);
+
     vec2 b = v2_sub(probe.uvs[1], probe.uvs[0]), c = v2_sub(probe.uvs[2], probe.uvs[0]);
     vec3 to_b = v3_sub(probe.points[1], probe.points[0]);
     vec3 to_c = v3_sub(probe.points[2], probe.points[0]);

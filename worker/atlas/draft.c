@@ -173,8 +173,8 @@ bool atlas_view(struct bytes blob, struct atlas *atlas, struct error *error)
     return true;
 }
 
-void names_add(struct names *names, const struct geometry *geometry,
-               const struct instance *instance, const char *remark)
+void names_add_instance(struct names *names, const struct geometry *geometry,
+                        const struct instance *instance, const char *remark)
 {
     char *end = names->text + names->listed_length;
     size_t room = sizeof names->text - names->listed_length;

@@ -46,6 +46,12 @@ static inline int mesh_corner(const struct mesh *mesh, const struct instance *in
     return k && ((mesh->model->flags ^ instance->flags) & INSTANCE_MIRRORED) ? 3 - k : k;
 }
 
+/* `more` must not be empty. */
+static inline struct box box_around(struct box box, struct box more)
+{
+    return box_grow(box_grow(box, more.min), more.max);
+}
+
 static inline vec2 placement_apply(const struct placement *placement, vec2 uv)
 {
     return (vec2){clampf(uv.x * placement->scale.x + placement->bias.x, 0, 1),
@@ -59,5 +65,5 @@ struct names {
 };
 
 /* `remark`, if not NULL, follows the name in brackets. */
-void names_add(struct names *names, const struct geometry *geometry,
-               const struct instance *instance, const char *remark);
+void names_add_instance(struct names *names, const struct geometry *geometry,
+                        const struct instance *instance, const char *remark);

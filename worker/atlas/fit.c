@@ -9,174 +9,77 @@
 #define MOST_SQUEEZED 0.1
 #define THIN 16
 
-/* A net is packed for its smallest copy, unless gaps would then take this share of the others. */
-#define NET_GUTTERS 0.3f
-
-/* The search ends when the page is this full, or has packed about this many tiles in all. */
+/* The search for the density stops when the pages are this full. It packs a few more times while
+ * that is cheap, which is until it has handled about this many tiles and edges. */
 #define FULL 0.99
-#define SEARCH_TILES 20000
+#define FULL_ENOUGH 0.93
+#define SEARCH_WORK 30000
 
-struct fitting {
-    struct plan *plan;
-    float density;
-    double *net_cells; /* per net, as last estimated */
+enum {
+    MOST_TRIES = 8
 };
 
-static int texels(float length, int least, int most)
+/* About how many cells all tiles take. */
+static double estimate(struct plan *plan, float density)
 {
-    return (int)clampf(length + 0.5f, least, most);
-}
-
-static struct piece piece_of(const struct tile *tile, float density, int side)
-{
-    struct shape shape = {texels(tile->size.x * density, tile->least, side),
-                          texels(tile->size.y * density, tile->least, side), tile->outline,
-                          tile->edge_count};
-    /* So small a shape claims its whole box anyway. */
-    if (shape.width == 1 || shape.height == 1 || shape.width * shape.height <= 6)
-        shape.outline = NULL;
-    return (struct piece){.shape = shape, .may_turn = tile->may_turn};
-}
-
-/* About how many cells a tile's footprint has. */
-static double cells_of(const struct tile *tile, const struct shape *shape, int gap)
-{
-    double spared = (1 - tile->fill) * (shape->width - 1) * (shape->height - 1);
-    return (shape->width + gap) * (shape->height + gap) - spared;
-}
-
-static double estimate_net(const struct plan *plan, const struct net *net, float density)
-{
-    double cells = 0;
-    for (size_t i = 0; i < net->tiles.count; i++) {
-        struct piece piece = piece_of(&net->tiles.items[i], density, plan->side);
-        cells += cells_of(&net->tiles.items[i], &piece.shape, plan_net_gap(plan));
-    }
-    return cells / EXPECTED_FILL;
-}
-
-static float net_scale(const struct plan *plan, const struct net *net, float density)
-{
-    float roomy = plan_net_gap(plan) * net->girth / (NET_GUTTERS * net->area * density);
-    return maxf(minf(roomy, net->mean_scale / 2), net->least_scale);
-}
-
-/* How much larger than its net a copy is. */
-static float copy_scale(const struct net *net, const struct tile *tile)
-{
-    return maxf(tile->size.x / net->scale, 1);
-}
-
-/* About how many cells all tiles take. It never falls as the density rises. */
-static double estimate(struct fitting *fitting, float density)
-{
-    struct plan *plan = fitting->plan;
-    for (size_t n = 0; n < plan->nets.count; n++) {
-        struct net *net = &plan->nets.items[n];
-        net->scale = net_scale(plan, net, density);
-        fitting->net_cells[n] = estimate_net(plan, net, density * net->scale);
-    }
+    for (size_t n = 0; n < plan->nets.count; n++)
+        net_estimate(plan, &plan->nets.items[n], density);
     double cells = 0;
     for (size_t i = 0; i < plan->tiles.count; i++) {
         const struct tile *tile = &plan->tiles.items[i];
         if (tile->net == NONE) {
-            struct piece piece = piece_of(tile, density, plan->side);
-            cells += cells_of(tile, &piece.shape, plan->gap);
+            struct piece piece = tile_piece(tile, density, plan->side);
+            cells += tile_cells(tile, &piece.shape, plan->gap);
         } else {
-            double scale = copy_scale(&plan->nets.items[tile->net], tile);
-            cells += fmin(fitting->net_cells[tile->net] * scale * scale, plan_page_cells(plan));
+            const struct net *net = &plan->nets.items[tile->net];
+            double scale = net_copy_scale(net, tile);
+            cells += fmin(net->cells * scale * scale, plan_page_cells(plan));
         }
     }
     return cells;
 }
 
 /* The highest density between two others that is estimated to take no more than `cells`. */
-static float solve(struct fitting *fitting, double cells, float low, float high)
+static float solve(struct plan *plan, double cells, float low, float high)
 {
     for (int step = 0; step < 24 && high - low > 0.001f * high; step++) {
         float middle = (low + high) / 2;
-        *(estimate(fitting, middle) <= cells ? &low : &high) = middle;
+        *(estimate(plan, middle) <= cells ? &low : &high) = middle;
     }
     return low;
-}
-
-/* Packs a net's pieces into a strip, and returns the cells of the rectangle that they take. */
-static double pack_net_at(const struct plan *plan, struct net *net, int width)
-{
-    int gap = plan_net_gap(plan);
-    net->height = pack_pieces(net->pieces, net->tiles.count, (struct strip){width, 0, gap});
-    net->width = 0;
-    for (size_t i = 0; i < net->tiles.count; i++) {
-        const struct piece *piece = &net->pieces[i];
-        net->width = maxi(net->width,
-                          piece->x + (piece->turns & 1 ? piece->shape.height : piece->shape.width));
-    }
-    return net->height > plan->side ? INFINITY : (double)(net->width + gap) * (net->height + gap);
-}
-
-/* Returns whether it fits a page. A few pieces pack far better at some widths than at others. */
-static bool pack_net_best(const struct plan *plan, struct net *net, float density)
-{
-    static const float FACTORS[] = {1, 1.3f, 0.8f, 1.15f};
-    int longest = 0;
-    for (size_t i = 0; i < net->tiles.count; i++) {
-        net->pieces[i] = piece_of(&net->tiles.items[i], density, plan->side);
-        longest = maxi(longest, maxi(net->pieces[i].shape.width, net->pieces[i].shape.height));
-    }
-    float square = sqrt(estimate_net(plan, net, density));
-    double least = INFINITY;
-    int best = plan->side, width = 0;
-    for (size_t f = 0; f < (net->tiles.count < 100 ? COUNT_OF(FACTORS) : 1); f++) {
-        int next = texels(square * FACTORS[f], longest, plan->side);
-        double cells = next == width ? INFINITY : pack_net_at(plan, net, width = next);
-        if (cells < least) {
-            least = cells;
-            best = width;
-        }
-    }
-    return isfinite(best == width ? least : pack_net_at(plan, net, best));
 }
 
 static void pack_net(void *context, size_t index, int thread)
 {
     (void)thread;
-    struct fitting *fitting = context;
-    const struct plan *plan = fitting->plan;
-    struct net *net = &plan->nets.items[index];
-    net->scale = net_scale(plan, net, fitting->density);
-    if (fitting->density * net->scale * sqrtf(net->area) > plan->side)
-        net->scale = plan->side / sqrtf(net->area) / fitting->density;
-    while (!pack_net_best(plan, net, fitting->density * net->scale))
-        net->scale *= clampf(sqrtf((float)plan->side / net->height), 0.5f, 0.95f);
+    struct plan *plan = context;
+    net_pack(plan, &plan->nets.items[index], plan->density);
+}
+
+static void set_density(struct plan *plan, float density)
+{
+    plan->density = density;
+    pool_for(plan->draft->pool, plan->nets.count, pack_net, plan);
 }
 
 /* Returns the pages used, with a fraction for the last. */
-static double pack_tiles(struct fitting *fitting, float density)
+static double pack_tiles(struct plan *plan, float density)
 {
-    struct plan *plan = fitting->plan;
-    fitting->density = density;
-    pool_for(plan->draft->pool, plan->nets.count, pack_net, fitting);
+    set_density(plan, density);
     for (size_t i = 0; i < plan->tiles.count; i++) {
         struct tile tile = plan->tiles.items[i];
         if (tile.net == NONE) {
-            plan->pieces[i] = piece_of(&tile, density, plan->side);
+            plan->pieces[i] = tile_piece(&tile, density, plan->side);
         } else {
             const struct net *net = &plan->nets.items[tile.net];
             float scale =
-                minf(copy_scale(net, &tile), (float)plan->side / maxi(net->width, net->height));
+                minf(net_copy_scale(net, &tile), (float)plan->side / maxi(net->width, net->height));
             tile.size = (vec2){net->width, net->height};
-            plan->pieces[i] = piece_of(&tile, scale, plan->side);
+            plan->pieces[i] = tile_piece(&tile, scale, plan->side);
         }
     }
     struct strip strip = {plan->side, plan->side, plan->gap};
     return (double)pack_pieces(plan->pieces, plan->tiles.count, strip) / plan->side;
-}
-
-/* The tile's box in metres. That of a net's copy is taken as square. */
-static vec2 size_of(const struct plan *plan, const struct tile *tile)
-{
-    return tile->net == NONE ? tile->size
-                             : v2_scale(tile->size, sqrtf(plan->nets.items[tile->net].area));
 }
 
 static float counted_length(vec2 size)
@@ -190,14 +93,14 @@ static float highest_density(const struct plan *plan)
     uint32_t *keys = mem_alloc(count, sizeof *keys);
     double left = 0;
     for (size_t i = 0; i < count; i++) {
-        vec2 size = size_of(plan, &plan->tiles.items[i]);
+        vec2 size = tile_size(plan, &plan->tiles.items[i]);
         keys[i] = sets_key_falling(counted_length(size));
         left += MOST_SQUEEZED * size.x * size.y * plan->tiles.items[i].fill;
     }
     uint32_t *order = sets_order(keys, count);
     vec2 size = {0};
     for (size_t i = 0; i < count && left >= 0; i++) {
-        size = size_of(plan, &plan->tiles.items[order[i]]);
+        size = tile_size(plan, &plan->tiles.items[order[i]]);
         left -= (double)size.x * size.y * plan->tiles.items[order[i]].fill;
     }
     free(order);
@@ -205,134 +108,91 @@ static float highest_density(const struct plan *plan)
     return plan->side / maxf(counted_length(size), 1e-20f);
 }
 
-/* Packs at the highest density that it finds to fit. Fails if even the lowest does not. */
-static bool fill_pages(struct fitting *fitting, double pages, double least_cells)
+/* How often the pages can be packed at little cost. */
+static int cheap_tries(const struct plan *plan)
 {
-    struct plan *plan = fitting->plan;
-    size_t count = plan->tiles.count, work = count;
+    size_t work = 1;
+    for (size_t i = 0; i < plan->tiles.count; i++)
+        work += 1 + (plan->tiles.items[i].outline ? plan->tiles.items[i].edge_count : 0);
     for (size_t n = 0; n < plan->nets.count; n++)
-        work += plan->nets.items[n].tiles.count;
-    int tries = clampi(SEARCH_TILES / work, 2, 8);
-    struct piece *best = NULL;
-    float low = 0, high = highest_density(plan);
-    double best_share = 0, wanted = EXPECTED_FILL * pages * plan_page_cells(plan);
-    float density = estimate(fitting, high) <= pages * plan_page_cells(plan)
-                        ? high
-                        : solve(fitting, wanted, low, high);
-    for (int try = 1;; try++) {
-        double share = pack_tiles(fitting, density) / pages, cells = estimate(fitting, density);
+        for (size_t i = 0; i < plan->nets.items[n].tiles.count; i++)
+            work += 1 + plan->nets.items[n].tiles.items[i].edge_count;
+    return mini(SEARCH_WORK / work, MOST_TRIES);
+}
+
+/* What the packings so far have shown. */
+struct search {
+    float low, high;    /* densities: `low` fits unless it is 0, and none above `high` is tried */
+    double share;       /* of the pages that `low` takes */
+    struct piece *best; /* the packing at `low` */
+    int tries, cheap_tries;
+};
+
+static bool is_over(const struct search *search)
+{
+    if (search->share >= FULL || search->high - search->low < 0.01f * search->high)
+        return true;
+    if (search->share >= FULL_ENOUGH)
+        return search->tries >= search->cheap_tries;
+    return search->tries >= maxi(search->cheap_tries, MOST_TRIES / 2);
+}
+
+/* `capacity` is the cells that the pages would hold if packed like the last time. */
+static float next_density(struct plan *plan, const struct search *search, double capacity)
+{
+    /* Aim a little short of full, and ever shorter while nothing fits. */
+    double caution = search->best ? 0.005 : 0.005 * (1 << mini(search->tries, 7));
+    float density = solve(plan, capacity * (1 - caution), search->low, search->high);
+    if (!search->best)
+        return density;
+    /* Where a few large tiles make the length jump, the estimate is no guide. */
+    float middle = minf((search->low + search->high) / 2, 1.01 * search->low / sqrt(search->share));
+    return density < 1.004f * search->low || density > 0.996f * search->high ? middle : density;
+}
+
+/* Packs at the highest density that it finds to fit. Fails if even the lowest does not. */
+static bool fill_pages(struct plan *plan, double pages, double least_cells)
+{
+    struct search search = {.high = highest_density(plan), .cheap_tries = cheap_tries(plan)};
+    double room = pages * plan_page_cells(plan);
+    float density = estimate(plan, search.high) <= room
+                        ? search.high
+                        : solve(plan, EXPECTED_FILL * room, 0, search.high);
+    for (;;) {
+        double cells = estimate(plan, density), share = pack_tiles(plan, density) / pages;
+        search.tries++;
         if (share <= 1) {
-            low = density;
-            best_share = share;
-            free(best);
-            best = mem_copy(plan->pieces, count, sizeof *best);
+            search.low = density;
+            search.share = share;
+            free(search.best);
+            search.best = mem_copy(plan->pieces, plan->tiles.count, sizeof *search.best);
         } else {
-            high = density;
+            search.high = density;
         }
-        if (best ? (share <= 1 && share >= FULL) || try >= tries || high - low < 0.01f * high
-                 : cells <= least_cells)
+        if (search.best ? is_over(&search) : cells <= least_cells)
             break;
-        /* Aim a little short of full, and ever shorter while nothing fits. */
-        wanted = cells / share * (1 - 0.005 * (best ? 1 : 1 << mini(try - 1, 7)));
-        density = solve(fitting, wanted, low, high);
-        if (best && (density < 1.004f * low || try > 3))
-            density = minf((low + high) / 2, low / sqrt(best_share) * 1.01);
+        density = next_density(plan, &search, cells / share);
     }
-    if (!best)
+    if (!search.best)
         return false;
     free(plan->pieces);
-    plan->pieces = best;
-    if (fitting->density != low) {
-        fitting->density = low;
-        pool_for(plan->draft->pool, plan->nets.count, pack_net, fitting);
-    }
+    plan->pieces = search.best;
+    if (plan->density != search.low)
+        set_density(plan, search.low);
     return true;
-}
-
-static bool fit_automatically(struct fitting *fitting, struct error *error)
-{
-    struct plan *plan = fitting->plan;
-    double least = estimate(fitting, 0);
-    int pages = fmin(ceil(least / MOST_CROWDED / plan_page_cells(plan)), plan->tiles.count);
-    for (;; pages++) {
-        if (!plan_check_pages(plan, pages, error))
-            return false;
-        if (fill_pages(fitting, pages, least))
-            return true;
-    }
-}
-
-static void warn_of_squeezed(const struct plan *plan, float density)
-{
-    const struct geometry *geometry = plan->draft->geometry;
-    struct names names = {0};
-    uint32_t last = NONE;
-    for (size_t i = 0; i < plan->tiles.count; i++) {
-        const struct tile *tile = &plan->tiles.items[i];
-        vec2 size = size_of(plan, tile);
-        if (tile->instance != last && maxf(size.x, size.y) * density > 1.1f * plan->side)
-            names_add(&names, geometry, &geometry->instances[last = tile->instance], NULL);
-    }
-    if (names.count)
-        report_warn(plan->draft->report,
-                    "Some surfaces get fewer texels per metre than lightmap.texels_per_meter asks "
-                    "for, since a triangle, a mesh with its own TEXCOORD_1 or a copy of a shared "
-                    "mesh must lie on one page: %s. Raise lightmap.size, or subdivide them.",
-                    names.text);
-}
-
-static bool fit_at(struct fitting *fitting, float density, struct error *error)
-{
-    struct plan *plan = fitting->plan;
-    if (!plan_check_pages(plan, EXPECTED_FILL * estimate(fitting, density) / plan_page_cells(plan),
-                          error) ||
-        !plan_check_pages(plan, pack_tiles(fitting, density), error))
-        return false;
-    warn_of_squeezed(plan, density);
-    return true;
-}
-
-/* Large meshes are expected to take much room. It is a surprise when a small one does. */
-static void warn_of_greedy(const struct plan *plan)
-{
-    const struct draft *draft = plan->draft;
-    double *cells = mem_alloc(draft->geometry->mesh_count, sizeof *cells), all = 0, area = 0;
-    for (size_t i = 0; i < plan->tiles.count; i++) {
-        const struct tile *tile = &plan->tiles.items[i];
-        double own = cells_of(tile, &plan->pieces[i].shape, plan->gap);
-        cells[draft->geometry->instances[tile->instance].mesh] += tile->is_common ? 0 : own;
-        all += own;
-    }
-    area = plan_area(plan);
-    struct names names = {0};
-    for (size_t m = 0; m < draft->meshes.count; m++) {
-        const struct mesh *mesh = &draft->meshes.items[m];
-        double share = cells[mesh->model->mesh] / fmax(all, plan_page_cells(plan)), deserved = 0;
-        for (size_t i = 0; i < mesh->instance_count; i++)
-            deserved +=
-                draft->areas[mesh->instances[i]] * pow(plan->weights[mesh->instances[i]], 2) / area;
-        if (share < 0.25 || share < 3 * deserved)
-            continue;
-        char remark[40];
-        snprintf(remark, sizeof remark, "%.0f %% for %.2g %% of the surface", 100 * share,
-                 100 * deserved);
-        names_add(&names, draft->geometry, mesh->model, remark);
-    }
-    if (names.count)
-        report_warn(draft->report,
-                    "Much of the lightmap goes to the gaps around the charts of %s. A node rule "
-                    "with \"lightmap\": false would leave more for the rest.",
-                    names.text);
-    free(cells);
 }
 
 bool fit_pages(struct plan *plan, struct error *error)
 {
-    struct fitting fitting = {plan, 0, mem_alloc(plan->nets.count, sizeof *fitting.net_cells)};
-    bool fitted = plan_set_density(plan) ? fit_at(&fitting, plan_set_density(plan), error)
-                                         : fit_automatically(&fitting, error);
-    if (fitted)
-        warn_of_greedy(plan);
-    free(fitting.net_cells);
-    return fitted;
+    float density = plan_set_density(plan);
+    double least = estimate(plan, density), least_pages = least / plan_page_cells(plan);
+    if (density)
+        return plan_check_pages(plan, EXPECTED_FILL * least_pages, error) &&
+               plan_check_pages(plan, pack_tiles(plan, density), error);
+    for (int pages = fmin(ceil(least_pages / MOST_CROWDED), plan->tiles.count);; pages++) {
+        if (!plan_check_pages(plan, pages, error))
+            return false;
+        if (fill_pages(plan, pages, least))
+            return true;
+    }
 }

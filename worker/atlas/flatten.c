@@ -1,6 +1,12 @@
 /* Runs the unwrapper over all meshes, and tells it how large a texel will be. */
 #include "worker/atlas/plan.h"
 
+/* Folding starts when the gutters of narrow faces take the first share of the atlas, and reaches
+ * faces this many texels wide at the second. */
+#define BEARABLE_GUTTERS 0.1
+#define PRESSING_GUTTERS 0.35
+#define WIDEST_FOLDED 2.5f
+
 /* Small parts are unwrapped together until they have this many triangles. */
 enum {
     BATCH_TRIANGLES = 2048
@@ -31,7 +37,7 @@ static void find_surface(void *context, size_t index, int thread)
         sheet->charts = given_charts(plan->draft->geometry, mesh->model);
     else
         sheet->unwrapping = (struct unwrapping){
-            .surface = surface_new(plan->draft->geometry, mesh->model),
+            .surface = surface_new(plan->draft->geometry, mesh),
             .uvs = mem_alloc(3 * count, sizeof(vec2)),
             .group = mem_alloc(count, sizeof(uint32_t)),
             .slots = mem_alloc(3 * count, sizeof(uint32_t)),
@@ -59,10 +65,7 @@ void flatten_find_surfaces(struct plan *plan)
 static float typical_scale(const struct plan *plan, const struct mesh *mesh)
 {
     const struct draft *draft = plan->draft;
-    double area = 0;
-    for (size_t i = 0; i < mesh->instance_count; i++)
-        area += draft->areas[mesh->instances[i]] * pow(plan->weights[mesh->instances[i]], 2);
-    return sqrt(area / (double)mesh->instance_count /
+    return sqrt(plan_mesh_area(plan, mesh) / (double)mesh->instance_count /
                 draft->areas[mesh->model - draft->geometry->instances]);
 }
 
@@ -89,40 +92,49 @@ static void finish_batch(void *context, size_t index, int thread)
     islands_make(&flattening->plan->batches.items[batch], gauge_of(flattening, batch));
 }
 
-static struct demand find_demand(const struct flattening *flattening)
+/* Counts the gutters of patches up to `widest`, in weighted metres. */
+static struct demand find_demand(const struct flattening *flattening, float widest)
 {
     const struct plan *plan = flattening->plan;
     struct demand demand = {.area = plan_area(plan)};
     for (size_t m = 0; m < plan->draft->meshes.count; m++) {
         const struct sheet *sheet = &plan->sheets[m];
-        double copies = plan->draft->meshes.items[m].instance_count;
-        for (uint32_t b = sheet->first_batch; b < sheet->first_batch + sheet->batch_count; b++) {
-            const struct batch *batch = &plan->batches.items[b];
-            double girth = 0;
-            for (size_t p = 0; p < batch->patches.count; p++)
-                girth += batch->patches.items[p].perimeter / 2 * batch->patches.items[p].weight;
-            demand.girth += copies * girth * flattening->scales[b] * plan->gap;
-            demand.corners += copies * (double)batch->patches.count * plan->gap * plan->gap;
-        }
+        double gaps = (double)plan->draft->meshes.items[m].instance_count * plan->gap;
+        for (uint32_t b = sheet->first_batch; b < sheet->first_batch + sheet->batch_count; b++)
+            for (size_t p = 0; p < plan->batches.items[b].patches.count; p++) {
+                const struct patch *patch = &plan->batches.items[b].patches.items[p];
+                float scale = patch->weight * flattening->scales[b];
+                if (patch_width(patch) * scale > widest)
+                    continue;
+                demand.girth += gaps * scale * patch->perimeter / 2;
+                demand.corners += gaps * plan->gap;
+            }
     }
     return demand;
 }
 
-/* Refines the density now that the gutters can be estimated. The more of the page they would take,
- * the wider are the faces that may be folded together; with room to spare, none are. */
+static double gutters_at(struct demand demand, double density)
+{
+    return demand.girth * density + demand.corners;
+}
+
+/* Refines the density now that the gutters can be estimated. The more of the atlas those of narrow
+ * faces would take, the wider are the faces that may be folded; with room to spare, none are. */
 static void weigh_gutters(struct flattening *flattening)
 {
-    struct demand demand = find_demand(flattening);
+    struct demand all = find_demand(flattening, INFINITY);
     double room = EXPECTED_FILL * plan_page_cells(flattening->plan);
     double density = flattening->density;
     if (!plan_set_density(flattening->plan)) {
-        double left = fmax(room - demand.corners, room / 4);
-        density = 2 * left / (demand.girth + sqrt(pow(demand.girth, 2) + 4 * demand.area * left));
+        double left = fmax(room - all.corners, room / 4);
+        density = 2 * left / (all.girth + sqrt(all.girth * all.girth + 4 * all.area * left));
     }
-    double gutters = demand.girth * density + demand.corners;
-    double pressure = gutters / fmax(room, gutters + demand.area * density * density);
+    double share = gutters_at(find_demand(flattening, WIDEST_FOLDED / density), density) /
+                   fmax(room, gutters_at(all, density) + all.area * density * density);
     flattening->density = density;
-    flattening->narrow = clampf(10 * (pressure - 0.15), 0, 2.5f);
+    flattening->narrow =
+        WIDEST_FOLDED *
+        clampf((share - BEARABLE_GUTTERS) / (PRESSING_GUTTERS - BEARABLE_GUTTERS), 0, 1);
 }
 
 void flatten_unwrap(struct plan *plan)
@@ -149,6 +161,7 @@ void flatten_unwrap(struct plan *plan)
     flattening.order = sets_order(keys, count);
     pool_for(pool, count, grow_batch, &flattening);
     weigh_gutters(&flattening);
+    plan->density = flattening.density;
     pool_for(pool, count, finish_batch, &flattening);
     free(flattening.order);
     free(flattening.scales);

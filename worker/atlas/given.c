@@ -12,6 +12,10 @@
 #define LATTICE_COS 0.98480775f
 #define LATTICE_SIN 0.17364818f
 
+/* The rows of the lattice that a scene's triangles may cross, in all and each. */
+#define SCENE_ROWS 2e6
+#define TRIANGLE_ROWS 16
+
 struct lattice {
     int side, words; /* points and words in a row */
     vec2 centre, scale;
@@ -19,11 +23,18 @@ struct lattice {
     bool overlapped;
 };
 
+/* How a set of triangles lies in UV. */
+struct spread {
+    struct box box;
+    size_t triangle_count;
+    double widths, heights; /* summed over the triangles */
+};
+
 struct tally {
     size_t points, shared;
 };
 
-static float uv_area(const struct geometry *geometry, size_t triangle)
+static inline float uv_area(const struct geometry *geometry, size_t triangle)
 {
     const uint32_t *corners = geometry->triangles[triangle].corners;
     vec2 a = geometry->uv2[corners[0]], b = geometry->uv2[corners[1]];
@@ -31,9 +42,14 @@ static float uv_area(const struct geometry *geometry, size_t triangle)
     return minf(area, FLT_MAX);
 }
 
-static struct lattice lattice_new(struct box box, size_t triangle_count)
+/* A finer lattice is better, but the triangles must not cross many more rows than `rows`, as they
+ * would if thousands of them each spanned the whole box. */
+static struct lattice lattice_new(const struct spread *spread, double rows)
 {
-    struct lattice lattice = {.words = clampi((int)sqrt((double)triangle_count) / 16, 8, 64)};
+    struct box box = spread->box;
+    double spans = spread->widths / box_size(box).x + spread->heights / box_size(box).y;
+    float side = clampf(2 * sqrt((double)spread->triangle_count), 512, 4096);
+    struct lattice lattice = {.words = (int)clampf(2 * rows / spans, 64, side) / 64};
     lattice.side = lattice.words * 64;
     float reach = (lattice.side / 2.0f - 1) / (LATTICE_COS + LATTICE_SIN);
     vec3 half = v3_sub(v3_scale(box.max, 0.5f), v3_scale(box.min, 0.5f));
@@ -99,9 +115,9 @@ static void visit_triangle(struct lattice *lattice, const struct geometry *geome
     }
 }
 
-/* Fills in the areas and `outside`, and returns the box of the UVs. */
-static struct box measure(const struct geometry *geometry, const struct instance *instance,
-                          struct faults *faults)
+/* Fills in the areas and `outside`. */
+static void measure(const struct geometry *geometry, const struct instance *instance,
+                    struct faults *faults, struct spread *spread)
 {
     struct box box = box_empty();
     *faults = (struct faults){0};
@@ -111,13 +127,18 @@ static struct box measure(const struct geometry *geometry, const struct instance
             continue;
         faults->world_area += area;
         faults->uv_area += uv_area(geometry, t);
+        struct box own = box_empty();
         for (int k = 0; k < 3; k++) {
             vec2 uv = geometry->uv2[geometry->triangles[t].corners[k]];
-            box = box_grow(box, (vec3){uv.x, uv.y, 0});
+            own = box_grow(own, (vec3){uv.x, uv.y, 0});
         }
+        spread->widths += box_size(own).x;
+        spread->heights += box_size(own).y;
+        box = box_around(box, own);
     }
     faults->outside = maxf(maxf(-box.min.x, -box.min.y), maxf(maxf(box.max.x, box.max.y) - 1, 0));
-    return box;
+    spread->box = box_around(spread->box, box);
+    spread->triangle_count += instance->triangle_count;
 }
 
 static void cover(struct lattice *lattice, const struct geometry *geometry,
@@ -148,16 +169,13 @@ static void count_overlap(struct lattice *lattice, const struct geometry *geomet
 }
 
 void given_check(const struct geometry *geometry, const uint32_t *instances, size_t count,
-                 struct faults *faults)
+                 size_t checks, struct faults *faults)
 {
-    struct box box = box_empty();
-    size_t triangle_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct box own = measure(geometry, &geometry->instances[instances[i]], &faults[i]);
-        box = box_grow(box_grow(box, own.min), own.max);
-        triangle_count += geometry->instances[instances[i]].triangle_count;
-    }
-    struct lattice lattice = lattice_new(box, triangle_count);
+    struct spread spread = {.box = box_empty()};
+    for (size_t i = 0; i < count; i++)
+        measure(geometry, &geometry->instances[instances[i]], &faults[i], &spread);
+    struct lattice lattice = lattice_new(
+        &spread, SCENE_ROWS / (double)checks + TRIANGLE_ROWS * (double)spread.triangle_count);
     for (size_t i = 0; i < count; i++)
         cover(&lattice, geometry, &geometry->instances[instances[i]], &faults[i]);
     for (size_t i = 0; i < count && lattice.overlapped; i++)

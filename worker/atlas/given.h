@@ -12,9 +12,10 @@ struct faults {
     double uv_area, uv_overlapped;
 };
 
-/* Lays the instances' UVs over each other and fills one `faults` for each. */
+/* Lays the instances' UVs over each other and fills one `faults` for each. `checks` is how many
+ * such checks the scene needs: with very many, each samples more coarsely. */
 void given_check(const struct geometry *geometry, const uint32_t *instances, size_t count,
-                 struct faults *faults);
+                 size_t checks, struct faults *faults);
 
 struct faults faults_sum(const struct faults *faults, size_t count);
 

@@ -6,6 +6,11 @@ enum {
     MOST_DIRECTIONS = 96
 };
 
+/* A chart that covers less than this share of its box, such as a winding road, is cut while the
+ * box is larger than this share of a page. Little could be packed around it. */
+#define SPARSE_FILL 0.3f
+#define LARGE_BOX 0.02f
+
 struct shaping {
     struct batch *batch;
     struct unwrapping *mesh;
@@ -129,6 +134,28 @@ static uint32_t cut(struct shaping *shaping, struct chart_run chart, struct tilt
     return before < chart.count && longer < 0.9f * box.size.x ? before : 0;
 }
 
+/* Maps the chart's box to 0 to 1, and returns the area that the chart then has. v runs down the
+ * page, so it is reversed to show the front unmirrored. */
+static double normalize(struct shaping *shaping, struct chart_run chart, struct tilted_box box)
+{
+    struct unwrapping *mesh = shaping->mesh;
+    double fill = 0;
+    for (uint32_t i = chart.first; i < chart.first + chart.count; i++) {
+        uint32_t t = shaping->batch->triangles.items[i];
+        vec2 *uvs = mesh->uvs + 3 * (size_t)t;
+        for (int k = 0; k < 3; k++) {
+            vec2 offset = v2_sub(turned(box.axis, uvs[k]), box.min);
+            uvs[k] = (vec2){clampf(offset.x / box.size.x, 0, 1),
+                            1 - clampf(offset.y / box.size.y, 0, 1)};
+        }
+        /* A lone needle can be so thin that turning it has flattened it, or worse. */
+        if (chart.count == 1 && !(unwrapping_area(mesh, t) < 0))
+            memcpy(uvs, (vec2[]){{0, 1}, {1, 1}, {0, 0}}, 3 * sizeof *uvs);
+        fill -= unwrapping_area(mesh, t);
+    }
+    return fill;
+}
+
 static void add_island(struct shaping *shaping, struct chart_run chart, struct tilted_box box)
 {
     struct batch *batch = shaping->batch;
@@ -138,27 +165,36 @@ static void add_island(struct shaping *shaping, struct chart_run chart, struct t
                             .first_edge = batch->outlines.count,
                             .edge_count = shaping->rim.count,
                             .largest = batch->triangles.items[chart.first],
-                            .size = v2_scale(box.size, chart.weight)};
-    double fill = 0;
+                            .fill = clampf(normalize(shaping, chart, box), 0, 1)};
+    double area = 0;
     for (uint32_t i = chart.first; i < chart.first + chart.count; i++) {
         uint32_t t = batch->triangles.items[i];
-        for (uint32_t corner = 3 * t; corner < 3 * t + 3; corner++) {
-            vec2 offset = v2_sub(turned(box.axis, mesh->uvs[corner]), box.min);
-            /* v runs down the page, so this shows the front unmirrored. */
-            mesh->uvs[corner] = (vec2){clampf(offset.x / box.size.x, 0, 1),
-                                       1 - clampf(offset.y / box.size.y, 0, 1)};
-        }
-        fill -= unwrapping_area(mesh, t);
+        area += mesh->surface.areas[t];
         if (mesh->surface.areas[t] > mesh->surface.areas[island.largest])
             island.largest = t;
     }
-    island.fill = clampf(fill, 0, 1);
+    /* Gives back the area that projection took. */
+    float growth = clampf(sqrt(area / ((double)island.fill * box.size.x * box.size.y)), 1, 2);
+    island.size = v2_scale(box.size, growth * chart.weight);
     for (size_t i = 0; i < shaping->rim.count; i++) {
         uint32_t edge = shaping->rim.items[i];
         ARRAY_PUSH(batch->outlines,
                    (struct segment){mesh->uvs[edge], mesh->uvs[next_corner(edge)]});
     }
     ARRAY_PUSH(batch->islands, island);
+}
+
+/* Into how many lengths a chart should be cut. */
+static float count_lengths(const struct shaping *shaping, struct chart_run chart,
+                           struct tilted_box box, float page)
+{
+    float box_area = box.size.x * box.size.y;
+    if (box.size.x > page || box_area < LARGE_BOX * page * page)
+        return ceilf(box.size.x / page);
+    double area = 0;
+    for (uint32_t i = chart.first; i < chart.first + chart.count; i++)
+        area += unwrapping_area(shaping->mesh, shaping->batch->triangles.items[i]);
+    return area < SPARSE_FILL * box_area ? 2 : 1;
 }
 
 void islands_make(struct batch *batch, struct gauge gauge)
@@ -168,8 +204,9 @@ void islands_make(struct batch *batch, struct gauge gauge)
     for (size_t c = 0; c < batch->charts.count; c++) {
         struct chart_run chart = batch->charts.items[c];
         struct tilted_box box = find_box(&shaping, chart, 2 * gauge.texel / chart.weight);
-        float pages = ceilf(box.size.x * chart.weight / gauge.page);
-        uint32_t before = pages > 1 ? cut(&shaping, chart, box, floorf(pages / 2) / pages) : 0;
+        float lengths = count_lengths(&shaping, chart, box, gauge.page / chart.weight);
+        uint32_t before =
+            lengths > 1 ? cut(&shaping, chart, box, floorf(lengths / 2) / lengths) : 0;
         if (before) {
             ARRAY_PUSH(batch->charts, (struct chart_run){chart.first, before, chart.weight});
             ARRAY_PUSH(batch->charts, (struct chart_run){chart.first + before, chart.count - before,

@@ -1,8 +1,6 @@
 /* Step 2 of unwrap.h. */
 #include "worker/atlas/unwrap.h"
 
-/* A patch that faces within 60 degrees of its neighbour's axis may share that projection. */
-#define SHARED_PLANE_COSINE 0.5f
 /* Patches whose mean normals are within 60 degrees are not folded over each other. */
 #define GENTLE_COSINE 0.5f
 /* Nothing is folded by more than 107 degrees: it would mix the two sides of a sheet. */
@@ -192,7 +190,7 @@ static bool lay_out(struct joining *joining, const struct patch *patch, const st
     struct unwrapping *mesh = joining->mesh;
     /* Distortion hardly shows in a patch of a few texels. */
     float texel = joining->gauge.texel;
-    float least = patch->area < 4 * texel * texel ? 0.25f : SHARED_PLANE_COSINE;
+    float least = patch->area < 4 * texel * texel ? 0.25f : LEAST_PROJECTED;
     for (uint32_t i = patch->first; i < patch->first + patch->count; i++) {
         uint32_t t = joining->triangles[i];
         unwrapping_project(mesh, frame, t);
@@ -213,7 +211,7 @@ static bool lay_out(struct joining *joining, const struct patch *patch, const st
 static bool is_clear(struct joining *joining, const struct patch *patch)
 {
     struct unwrapping *mesh = joining->mesh;
-    border_start(joining->spare, &mesh->surface, mesh->uvs, mesh->slots, 0);
+    border_start(joining->spare, &mesh->surface, mesh->uvs, mesh->slots, joining->gauge.texel);
     for (uint32_t i = patch->first; i < patch->first + patch->count; i++) {
         uint32_t t = joining->triangles[i];
         if (!border_admits(joining->border, t) ||
@@ -245,24 +243,23 @@ static void add_member(struct joining *joining, uint32_t number)
     }
 }
 
-/* That of a long strip, or half the side of a square. */
-static float half_width(const struct patch *patch)
-{
-    return 2 * patch->area / patch->perimeter;
-}
-
 /* A join must not smear light from a face onto another that is lit differently, unless both are
  * so narrow that their gutters would cost far more than their texels. */
 static bool may_join(const struct joining *joining, const struct patch *host,
                      const struct patch *patch, bool hard)
 {
     float cosine = v3_dot(host->normal, patch->normal);
-    float wider = maxf(half_width(host), half_width(patch));
-    float thinner = minf(half_width(host), half_width(patch));
+    float wider = maxf(patch_width(host), patch_width(patch));
+
     if (wider < joining->gauge.narrow)
         return cosine > FOLD_COSINE;
-    /* A smooth but thin rim, as of a door, would bring front and back within a texel. */
-    return !hard && (cosine > GENTLE_COSINE || thinner > 1.5f * joining->gauge.texel);
+    if (hard)
+        return false;
+    /* A smooth but thin rim, as of a door, would bring front and back within a texel. So a chart
+     * may end in a thin patch that turns sharply, but does not go on from one. */
+    float thin = 1.5f * joining->gauge.texel;
+    return cosine > GENTLE_COSINE ||
+           (patch_width(host) > thin && (patch_width(patch) > thin || cosine > 0.1f));
 }
 
 static void try_patch(struct joining *joining, uint32_t host_number, uint32_t number)
@@ -270,7 +267,8 @@ static void try_patch(struct joining *joining, uint32_t host_number, uint32_t nu
     struct patch *patch = &joining->batch->patches.items[number];
     const struct patch *host = &joining->batch->patches.items[host_number];
     struct state *state = &joining->states[number];
-    if (!may_join(joining, host, patch, state->hard) || state->attempts++ >= MOST_ATTEMPTS ||
+    if (!(patch->area > 0 && host->area > 0) || !may_join(joining, host, patch, state->hard) ||
+        state->attempts++ >= MOST_ATTEMPTS ||
         joining->border->count + patch->rim_edges + 3 > BORDER_MOST_EDGES)
         return;
     float length = find_contacts(joining, patch);
@@ -284,7 +282,7 @@ static void try_patch(struct joining *joining, uint32_t host_number, uint32_t nu
     least = maxf(least, 0.9f * with_host);
     vec3 host_axis = v3_cross(host->frame.u, host->frame.v);
     if (try_frame(joining, patch, fit_frame(joining, patch->frame, host_number), least) ||
-        (v3_dot(host_axis, patch->normal) > SHARED_PLANE_COSINE &&
+        (v3_dot(host_axis, patch->normal) > LEAST_PROJECTED &&
          try_frame(joining, patch, host->frame, least))) {
         add_member(joining, number);
         return;

@@ -94,7 +94,7 @@ static void match(struct linking *linking, const uint32_t *edges, size_t count)
 }
 
 /* Groups edges by their lower vertex, and chains those of a group that share the higher one. */
-static void find_twins(struct linking *linking, const bool *is_sliver)
+static void find_twins(struct linking *linking, const bool *left_out)
 {
     const struct surface *surface = linking->surface;
     const uint32_t *vertices = surface->vertices;
@@ -102,7 +102,7 @@ static void find_twins(struct linking *linking, const bool *is_sliver)
     uint32_t *lower = mem_alloc(edge_count, sizeof *lower);
     for (uint32_t edge = 0; edge < edge_count; edge++) {
         uint32_t a = vertices[edge], b = vertices[next_corner(edge)];
-        lower[edge] = is_sliver[edge / 3] || !(surface->areas[edge / 3] > 0) ? NONE : a < b ? a : b;
+        lower[edge] = left_out[edge / 3] || !(surface->areas[edge / 3] > 0) ? NONE : a < b ? a : b;
         linking->twins[edge] = NONE;
     }
     struct fans fans = fans_new(lower, edge_count, vertex_count);
@@ -241,7 +241,7 @@ static void add_links(struct linking *linking, uint32_t a, uint32_t b, bool whol
 }
 
 void links_find(struct surface *surface, const struct geometry *geometry,
-                const struct instance *instance, const bool *is_sliver)
+                const struct instance *instance, const bool *left_out)
 {
     size_t edge_count = 3 * surface->triangle_count;
     struct linking linking = {.surface = surface,
@@ -249,7 +249,7 @@ void links_find(struct surface *surface, const struct geometry *geometry,
                               .instance = instance,
                               .twins = mem_alloc(edge_count, sizeof *linking.twins),
                               .open = mem_alloc(edge_count, sizeof *linking.open)};
-    find_twins(&linking, is_sliver);
+    find_twins(&linking, left_out);
     find_junctions(&linking);
 
     uint32_t *first = surface->first_link = mem_alloc(edge_count + 2, sizeof *first);

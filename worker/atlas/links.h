@@ -14,4 +14,4 @@ void fans_free(struct fans *fans);
 
 /* Fills surface->first_link and surface->links. Links come in pairs, one each way. */
 void links_find(struct surface *surface, const struct geometry *geometry,
-                const struct instance *instance, const bool *is_sliver);
+                const struct instance *instance, const bool *left_out);

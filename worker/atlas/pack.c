@@ -8,6 +8,7 @@
 
 enum {
     SIZE_CLASSES = 56,
+    ROWS_PER_STRIDE = 4,
     NOWHERE = INT_MAX / 2
 };
 
@@ -18,7 +19,7 @@ struct stretch {
 struct row {
     size_t first; /* in packer.stretches */
     uint16_t count, capacity;
-    uint16_t widest; /* no stretch is wider */
+    uint16_t widest; /* of its stretches */
 };
 
 struct place {
@@ -35,11 +36,19 @@ struct packer {
     struct place cursors[2][SIZE_CLASSES][SIZE_CLASSES];
 };
 
-/* Exact up to 8, then four to each doubling. */
-static int size_class(int size)
+/* Sizes fall into 1 << `bits` classes for each doubling. */
+static int size_class(int size, int bits)
 {
-    int shift = maxi(29 - __builtin_clz(size), 0);
-    return 4 * shift + (size >> shift);
+    int shift = maxi(31 - bits - __builtin_clz(size), 0);
+    return (shift << bits) + (size >> shift);
+}
+
+/* Searches for rectangles are cheap, so they can start afresh more often. */
+static struct place *cursor_for(struct packer *packer, const struct footprint *footprint)
+{
+    bool is_box = !footprint->spans.count;
+    return &packer->cursors[is_box][size_class(footprint->width, 1 + is_box)]
+                           [size_class(footprint->height, 1 + is_box)];
 }
 
 static void reserve_row(struct packer *packer, struct row *row, int capacity)
@@ -87,8 +96,6 @@ static inline int next_room(struct packer *packer, int y, int x, int width)
     for (int i = first; i < row->count; i++)
         if (stretches[i].end - stretches[i].begin >= width)
             return maxi(x, stretches[i].begin);
-    if (x == 0)
-        row->widest = width - 1;
     return NOWHERE;
 }
 
@@ -99,20 +106,19 @@ static int slide_core(struct packer *packer, const struct footprint *footprint, 
 {
     int height = footprint->core.height, last_x = packer->width - footprint->width;
     int highest = at.x > 0 ? 0 : height - 1;
-    for (int row = height - 1, passed = 0; passed < height; row = (row ? row : height) - 1) {
+    for (int row = height - 1; row >= 0; row--) {
         int x = next_room(packer, at.y + footprint->core.y + row, at.x + footprint->core.x,
                           footprint->core.width) -
                 footprint->core.x;
-        passed++;
         if (x == at.x)
             continue;
         highest = mini(highest, row);
         if (x > last_x) {
-            *skip = (at.x == 0 ? row : highest) + 1;
+            *skip = highest + 1;
             return NOWHERE;
         }
         at.x = x;
-        passed = 1;
+        row = height;
     }
     return at.x;
 }
@@ -135,27 +141,44 @@ static int slide_spans(struct packer *packer, const struct footprint *footprint,
     return at.x;
 }
 
-/* The first free place in reading order, unless the footprint would end below `bottom` there. */
+/* Tries one row of places, and returns the first x that is free, or NOWHERE and `*skip`. */
+static int try_row(struct packer *packer, const struct footprint *footprint, struct place at,
+                   int *skip)
+{
+    int rows_left = packer->period - 1 - at.y % packer->period;
+    if (footprint->height > rows_left) {
+        *skip = rows_left + 1;
+        return NOWHERE;
+    }
+    extend(packer, at.y + footprint->height);
+    at.x = slide_core(packer, footprint, at, skip);
+    return at.x == NOWHERE ? NOWHERE : slide_spans(packer, footprint, at);
+}
+
+/* The first free place in reading order, unless the footprint would end below `bottom` there. A
+ * shape that is not a rectangle is tried only every few rows, and then pushed back up. */
 static struct place find_place(struct packer *packer, const struct footprint *footprint, int bottom)
 {
-    struct place *cursor =
-        &packer->cursors[footprint->spans.count > 0][size_class(footprint->width)]
-                        [size_class(footprint->height)];
+    struct place *cursor = cursor_for(packer, footprint);
+    int stride = footprint->spans.count
+                     ? 1 + mini(footprint->width, footprint->height) / ROWS_PER_STRIDE
+                     : 1;
     struct place at = {mini(cursor->x, packer->width - footprint->width), cursor->y};
-    while (at.y + footprint->height <= bottom) {
-        int rows_left = packer->period - 1 - at.y % packer->period;
-        int skip = 1 + footprint->height / 64;
-        if (footprint->height > rows_left) {
-            skip = rows_left + 1;
-        } else {
-            extend(packer, at.y + footprint->height);
-            at.x = slide_core(packer, footprint, at, &skip);
-            if (at.x != NOWHERE)
-                at.x = slide_spans(packer, footprint, at);
-            if (at.x != NOWHERE)
-                return *cursor = at;
+    for (int back = 0; at.y + footprint->height <= bottom;) {
+        int skip = 1;
+        at.x = try_row(packer, footprint, at, &skip);
+        if (at.x == NOWHERE) {
+            /* The first row of a page is never passed over, or the page might stay empty. */
+            back = maxi(mini(stride, packer->period - at.y % packer->period) - skip, 0);
+            at = (struct place){0, at.y + skip + back};
+            continue;
         }
-        at = (struct place){0, at.y + mini(skip, rows_left + 1)};
+        for (; back > 0; back /= 2) {
+            struct place higher = {0, at.y - (back + 1) / 2};
+            higher.x = try_row(packer, footprint, higher, &skip);
+            at = higher.x == NOWHERE ? at : higher;
+        }
+        return *cursor = at;
     }
     *cursor = at;
     return (struct place){NOWHERE, NOWHERE};
@@ -170,6 +193,7 @@ static void take_span(struct packer *packer, struct span span)
     struct stretch *stretches = packer->stretches.items + row->first;
     int i = find_stretch(stretches, row->count, span.end), count = 0;
     struct stretch rests[2];
+    bool was_widest = stretches[i].end - stretches[i].begin == row->widest;
     if (span.begin - stretches[i].begin > packer->gap)
         rests[count++] = (struct stretch){stretches[i].begin, span.begin};
     if (stretches[i].end - span.end > packer->gap)
@@ -179,6 +203,11 @@ static void take_span(struct packer *packer, struct span span)
     for (int k = 0; k < count; k++)
         stretches[i + k] = rests[k];
     row->count += count - 1;
+    if (was_widest) {
+        row->widest = 0;
+        for (int k = 0; k < row->count; k++)
+            row->widest = maxi(row->widest, stretches[k].end - stretches[k].begin);
+    }
 }
 
 static void take(struct packer *packer, const struct footprint *footprint, struct place at)
@@ -231,11 +260,8 @@ long pack_pieces(struct piece *pieces, size_t count, struct strip strip)
     packer->gap = strip.gap;
     packer->period = strip.page_height ? strip.page_height + strip.gap + 1 : NOWHERE;
     uint32_t *keys = mem_alloc(count, sizeof *keys);
-    for (size_t i = 0; i < count; i++) {
-        const struct shape *shape = &pieces[i].shape;
-        uint32_t w = shape->width + strip.gap, h = shape->height + strip.gap;
-        keys[i] = ~(w * h);
-    }
+    for (size_t i = 0; i < count; i++)
+        keys[i] = ~((uint32_t)pieces[i].shape.height << 16 | pieces[i].shape.width);
     uint32_t *order = sets_order(keys, count);
     int bottom = 0;
     for (size_t i = 0; i < count; i++)

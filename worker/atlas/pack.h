@@ -1,4 +1,5 @@
-/* Packs shapes into a strip of fixed width, each as near to its top as it fits. */
+/* Packs shapes into a strip of fixed width, the highest first, each as near to the top as it fits.
+ */
 #pragma once
 
 #include "worker/atlas/footprint.h"

@@ -32,7 +32,7 @@ static void move_islands(struct plan *plan, struct sheet *sheet, const struct pi
     }
     for (size_t i = 0; i < mesh->surface.slivers.count; i++) {
         struct sliver sliver = mesh->surface.slivers.items[i];
-        mesh->group[sliver.triangle] = mesh->group[sliver.host];
+        mesh->group[sliver.triangle] = mesh->group[sliver.host / 3];
         surface_place_sliver(&mesh->surface, sliver, mesh->uvs);
     }
 }

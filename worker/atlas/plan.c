@@ -3,6 +3,16 @@
 #define MOST_PAGES 64
 #define MOST_TEXELS 0x1p30
 
+double plan_mesh_area(const struct plan *plan, const struct mesh *mesh)
+{
+    double area = 0;
+    for (size_t i = 0; i < mesh->instance_count; i++) {
+        double weight = plan->weights[mesh->instances[i]];
+        area += plan->draft->areas[mesh->instances[i]] * weight * weight;
+    }
+    return area;
+}
+
 double plan_area(const struct plan *plan)
 {
     const struct draft *draft = plan->draft;
@@ -16,11 +26,7 @@ double plan_area(const struct plan *plan)
             whole += part->area;
             weighted += (double)part->area * part->weight * part->weight;
         }
-        for (size_t i = 0; i < mesh->instance_count; i++) {
-            double weight = plan->weights[mesh->instances[i]];
-            area += draft->areas[mesh->instances[i]] * weight * weight *
-                    (whole > 0 ? weighted / whole : 1);
-        }
+        area += plan_mesh_area(plan, mesh) * (whole > 0 ? weighted / whole : 1);
     }
     return area;
 }
@@ -83,6 +89,7 @@ static bool run_steps(struct plan *plan, struct error *error)
     flatten_unwrap(plan);
     if (!tiles_make(plan, error) || !fit_pages(plan, error))
         return false;
+    advice_give(plan);
     place_all(plan);
     return true;
 }

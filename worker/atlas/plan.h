@@ -13,6 +13,7 @@
 struct tile {
     vec2 size;  /* in metres, weighted */
     float fill; /* the share of its box that it covers */
+    float gap;  /* between the charts of a kept mesh, in the same metres; 0 if it is ample */
     const struct segment *outline;
     uint32_t edge_count;
     uint32_t instance; /* whose it is */
@@ -27,11 +28,13 @@ struct tile {
  * are never smaller than it, so the gaps in them are never narrower. */
 struct net {
     ARRAY(struct tile) tiles;
-    struct piece *pieces;          /* per tile */
-    float area, girth;             /* the tiles' areas, and their widths and heights, summed */
-    float least_scale, mean_scale; /* of its copies */
-    float scale;                   /* that it is packed for */
-    int width, height;
+    struct piece *pieces; /* per tile */
+    float area, girth;    /* the tiles' areas, and their widths and heights, summed */
+    uint32_t copy_count;
+    float least_scale, mean_scale, most_scale; /* of its copies */
+    float scale;                               /* that it is packed for */
+    double cells;                              /* as estimated */
+    int width, height;                         /* as packed */
 };
 
 /* A mesh's UVs before they are placed. */
@@ -45,6 +48,7 @@ struct sheet {
 struct plan {
     struct draft *draft;
     int gap, side;  /* the texels between charts, and those of a page's side that they may use */
+    float density;  /* texels per metre: an estimate, until the pages are packed */
     float edge;     /* the texels left free at each edge of a page */
     float *weights; /* per instance: a factor on its texels per metre */
     struct sheet *sheets; /* per mesh */
@@ -64,10 +68,40 @@ void backdrop_limit(struct plan *plan);
 void flatten_unwrap(struct plan *plan);
 bool tiles_make(struct plan *plan, struct error *error);
 bool fit_pages(struct plan *plan, struct error *error);
+void advice_give(const struct plan *plan);
 void place_all(struct plan *plan);
+
+/* Adds the tiles of the kept meshes. */
+void kept_add_tiles(struct plan *plan);
+
+/* The tile at some texels per metre, squeezed to `side` if need be. Not for copies of nets. */
+struct piece tile_piece(const struct tile *tile, float density, int side);
+
+/* About how many cells the footprint of a tile has. */
+double tile_cells(const struct tile *tile, const struct shape *shape, int gap);
+
+/* The tile's box in metres. That of a net's copy is taken as square. */
+vec2 tile_size(const struct plan *plan, const struct tile *tile);
+
+/* Metres per unit of u and of v on a triangle, both times twice its area in UV. */
+vec2 triangle_stretch(const vec3 points[3], const vec2 uvs[3]);
+
+/* Both choose the net's scale for a density. The first then estimates its cells, and the second
+ * packs it. */
+void net_estimate(const struct plan *plan, struct net *net, float density);
+void net_pack(const struct plan *plan, struct net *net, float density);
+
+/* How much larger than its net a copy would like to be. */
+static inline float net_copy_scale(const struct net *net, const struct tile *copy)
+{
+    return maxf(copy->size.x / net->scale, 1);
+}
 
 /* The surface that wants texels, in square metres, weighted. */
 double plan_area(const struct plan *plan);
+
+/* That of a mesh's instances, without the weights of its parts. */
+double plan_mesh_area(const struct plan *plan, const struct mesh *mesh);
 
 /* Fails if this is more pages than an atlas may have. */
 bool plan_check_pages(const struct plan *plan, double pages, struct error *error);

@@ -23,8 +23,7 @@ static void weld(struct surface *surface, const struct geometry *geometry,
     uint32_t *cells = mem_alloc(instance->vertex_count, 3 * sizeof *cells);
     for (size_t v = 0; v < instance->vertex_count; v++)
         for (int axis = 0; axis < 3; axis++)
-            cells[3 * v + axis] =
-                v3_axis(surface->positions[v], axis) * cells_per_meter + 0x1p24 + 0.5;
+            cells[3 * v + axis] = lrint(v3_axis(surface->positions[v], axis) * cells_per_meter);
     uint32_t *first = sets_of_equal(cells, instance->vertex_count, 3);
     const struct triangle *triangles = geometry->triangles + instance->first_triangle;
     for (size_t t = 0; t < surface->triangle_count; t++)
@@ -50,31 +49,15 @@ static size_t measure(struct surface *surface, bool *thin)
     return count;
 }
 
-struct edge_point {
-    uint32_t edge;
-    float along, distance;
-};
-
-static struct edge_point nearest_on_rim(const struct surface *surface, uint32_t triangle,
-                                        vec3 point)
+static bool lies_on(const struct surface *surface, uint32_t sliver, uint32_t edge)
 {
-    struct edge_point best = {3 * triangle, 0, INFINITY};
-    for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
-        float along = surface_along(surface, edge, point);
-        vec3 foot = v3_madd(surface_point(surface, edge), surface_edge(surface, edge), along);
-        float distance = v3_length(v3_sub(point, foot));
-        if (distance < best.distance)
-            best = (struct edge_point){edge, along, distance};
-    }
-    return best;
-}
-
-static bool can_host(const struct surface *surface, uint32_t host, uint32_t sliver)
-{
-    for (uint32_t corner = 3 * sliver; corner < 3 * sliver + 3; corner++)
-        if (nearest_on_rim(surface, host, surface_point(surface, corner)).distance >
-            4 * surface->tolerance)
+    for (uint32_t corner = 3 * sliver; corner < 3 * sliver + 3; corner++) {
+        vec3 point = surface_point(surface, corner);
+        vec3 foot = v3_madd(surface_point(surface, edge), surface_edge(surface, edge),
+                            surface_along(surface, edge, point));
+        if (v3_length(v3_sub(point, foot)) > 4 * surface->tolerance)
             return false;
+    }
     return true;
 }
 
@@ -83,26 +66,43 @@ static uint32_t find_host(const struct surface *surface, const struct fans *fans
     for (uint32_t corner = 3 * sliver; corner < 3 * sliver + 3; corner++) {
         uint32_t first = fans->first[surface->vertices[corner]];
         uint32_t count = fans->first[surface->vertices[corner] + 1] - first;
-        for (uint32_t i = 0; i < count && i < MOST_HOSTS; i++)
-            if (can_host(surface, fans->edges[first + i] / 3, sliver))
-                return fans->edges[first + i] / 3;
+        for (uint32_t i = 0; i < count && i < MOST_HOSTS; i++) {
+            uint32_t leaving = fans->edges[first + i], arriving = next_corner(next_corner(leaving));
+            if (lies_on(surface, sliver, leaving))
+                return leaving;
+            if (lies_on(surface, sliver, arriving))
+                return arriving;
+        }
     }
     return NONE;
 }
 
-/* A thin triangle that finds no host loses its mark, and is charted like any other. */
-static void host_slivers(struct surface *surface, size_t vertex_count, bool *thin)
+/* Rounding can give a triangle area in one instance and none in another. */
+static bool ever_has_area(const struct geometry *geometry, const struct mesh *mesh,
+                          uint32_t triangle)
+{
+    for (size_t i = 0; i < mesh->instance_count; i++)
+        if (geometry_area(geometry,
+                          geometry->instances[mesh->instances[i]].first_triangle + triangle) > 0)
+            return true;
+    return false;
+}
+
+/* A thin triangle that has area but finds no host loses its mark, and is charted like any other. */
+static void host_slivers(struct surface *surface, const struct geometry *geometry,
+                         const struct mesh *mesh, bool *thin)
 {
     uint32_t *starts = mem_copy(surface->vertices, 3 * surface->triangle_count, sizeof *starts);
     for (size_t edge = 0; edge < 3 * surface->triangle_count; edge++)
         if (thin[edge / 3])
             starts[edge] = NONE;
-    struct fans fans = fans_new(starts, 3 * surface->triangle_count, vertex_count);
+    struct fans fans = fans_new(starts, 3 * surface->triangle_count, mesh->model->vertex_count);
     for (uint32_t t = 0; t < surface->triangle_count; t++) {
         uint32_t host = thin[t] ? find_host(surface, &fans, t) : NONE;
-        thin[t] = host != NONE;
-        if (thin[t])
+        if (host != NONE)
             ARRAY_PUSH(surface->slivers, (struct sliver){t, host});
+        else if (thin[t])
+            thin[t] = !ever_has_area(geometry, mesh, t);
     }
     fans_free(&fans);
     free(starts);
@@ -110,13 +110,12 @@ static void host_slivers(struct surface *surface, size_t vertex_count, bool *thi
 
 void surface_place_sliver(const struct surface *surface, struct sliver sliver, vec2 *uvs)
 {
-    for (uint32_t corner = 3 * sliver.triangle; corner < 3 * sliver.triangle + 3; corner++) {
-        struct edge_point at = nearest_on_rim(surface, sliver.host, surface_point(surface, corner));
-        uvs[corner] = v2_lerp(uvs[at.edge], uvs[next_corner(at.edge)], at.along);
-    }
+    for (uint32_t corner = 3 * sliver.triangle; corner < 3 * sliver.triangle + 3; corner++)
+        uvs[corner] = v2_lerp(uvs[sliver.host], uvs[next_corner(sliver.host)],
+                              surface_along(surface, sliver.host, surface_point(surface, corner)));
 }
 
-static void find_parts(struct surface *surface, const bool *is_sliver)
+static void find_parts(struct surface *surface, const bool *left_out)
 {
     size_t count = surface->triangle_count;
     uint32_t *sets = mem_alloc(count, sizeof *sets), *keys = mem_alloc(count, sizeof *keys);
@@ -129,7 +128,7 @@ static void find_parts(struct surface *surface, const bool *is_sliver)
     }
     uint32_t *by_area = sets_order(keys, count), *part_of = keys;
     for (uint32_t t = 0; t < count; t++) {
-        if (is_sliver[t])
+        if (left_out[t])
             continue;
         uint32_t root = sets_root(sets, t);
         part_of[t] = root == t ? surface->parts.count : part_of[root];
@@ -144,7 +143,7 @@ static void find_parts(struct surface *surface, const bool *is_sliver)
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t t = by_area[i];
-        if (is_sliver[t])
+        if (left_out[t])
             continue;
         struct part *part = &surface->parts.items[part_of[t]];
         surface->order[part->first + part->count++] = t;
@@ -155,8 +154,9 @@ static void find_parts(struct surface *surface, const bool *is_sliver)
     free(sets);
 }
 
-struct surface surface_new(const struct geometry *geometry, const struct instance *instance)
+struct surface surface_new(const struct geometry *geometry, const struct mesh *mesh)
 {
+    const struct instance *instance = mesh->model;
     size_t count = instance->triangle_count;
     struct surface surface = {
         .triangle_count = count,
@@ -166,13 +166,13 @@ struct surface surface_new(const struct geometry *geometry, const struct instanc
         .areas = mem_alloc(count, sizeof *surface.areas),
         .order = mem_alloc(count, sizeof *surface.order),
     };
-    bool *is_sliver = mem_alloc(count, sizeof *is_sliver);
+    bool *left_out = mem_alloc(count, sizeof *left_out);
     weld(&surface, geometry, instance);
-    if (measure(&surface, is_sliver))
-        host_slivers(&surface, instance->vertex_count, is_sliver);
-    links_find(&surface, geometry, instance, is_sliver);
-    find_parts(&surface, is_sliver);
-    free(is_sliver);
+    if (measure(&surface, left_out))
+        host_slivers(&surface, geometry, mesh, left_out);
+    links_find(&surface, geometry, instance, left_out);
+    find_parts(&surface, left_out);
+    free(left_out);
     return surface;
 }
 

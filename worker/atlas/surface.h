@@ -2,9 +2,8 @@
  * the mesh, corners 3 * triangle + 0, 1 or 2, and an edge by the corner at which it starts. */
 #pragma once
 
-#include "common/memory.h"
+#include "worker/atlas/draft.h"
 #include "worker/atlas/sets.h"
-#include "worker/scene/scene.h"
 
 /* The far side of an edge. At T-junctions an edge has several. */
 struct link {
@@ -13,7 +12,7 @@ struct link {
     bool hard;  /* light changes abruptly here */
 };
 
-/* A triangle too thin to have a direction. It lies on an edge or corner of its host. */
+/* A triangle too thin to have a direction. It lies on its host, an edge of another. */
 struct sliver {
     uint32_t triangle, host;
 };
@@ -36,10 +35,11 @@ struct surface {
     struct link *links;    /* none lead to a sliver */
     ARRAY(struct sliver) slivers;
     ARRAY(struct part) parts;
-    uint32_t *order; /* all triangles but the slivers, part by part */
+    uint32_t *order; /* part by part; without slivers and triangles that never have area */
 };
 
-struct surface surface_new(const struct geometry *geometry, const struct instance *instance);
+/* The surface of the mesh's model. */
+struct surface surface_new(const struct geometry *geometry, const struct mesh *mesh);
 void surface_free(struct surface *surface);
 
 /* Gives a sliver's corners the UVs of the nearest points of its host. `uvs` is per corner. */

@@ -8,6 +8,9 @@
 #include "worker/atlas/border.h"
 #include "worker/atlas/footprint.h"
 
+/* The least share of its area that a triangle keeps in the plane, unless it is in a tiny patch. */
+#define LEAST_PROJECTED 0.5f
+
 /* A projection onto the plane. */
 struct frame {
     vec3 origin, u, v; /* u and v are unit and perpendicular */
@@ -18,9 +21,9 @@ struct patch {
     uint32_t first, count; /* in batch.triangles; each adjoins an earlier one */
     uint32_t rim_edges;    /* the most that its border had while it grew */
     struct frame frame;
-    vec3 normal; /* the mean */
-    float area, perimeter;
-    float weight; /* that of its part */
+    vec3 normal;           /* the mean */
+    float area, perimeter; /* the area is 0 if its UVs do not come from its frame */
+    float weight;          /* that of its part */
 };
 
 struct chart_run {
@@ -66,6 +69,12 @@ struct gauge {
 void patches_grow(struct batch *batch, struct gauge gauge, struct border *borders);
 void patches_join(struct batch *batch, struct gauge gauge, struct border *borders);
 void islands_make(struct batch *batch, struct gauge gauge);
+
+/* The width of a long strip, or half the side of a square. */
+static inline float patch_width(const struct patch *patch)
+{
+    return 2 * patch->area / patch->perimeter;
+}
 
 static inline vec2 frame_project(const struct frame *frame, vec3 point)
 {
