@@ -125,7 +125,7 @@ export function Submit({ api, onSubmitted }: { api: Api; onSubmitted: (job: Job)
   // Only what the user has changed is sent, and it overrides the settings file.
   const [changed, setChanged] = useState<Record<string, string>>({});
   const { busy, failure, run } = useAction();
-  const fromFile = uploads.find(({ role }) => role === "settings")?.settings;
+  const fromFile = uploads.find(({ role }) => role === "settings")?.json;
   const hasScene = uploads.some(({ role }) => role === "scene");
 
   const add = (files: Promise<PickedFile[]>): void =>

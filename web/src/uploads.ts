@@ -13,13 +13,13 @@ export interface PickedFile {
 
 export interface Upload extends PickedFile {
   role: Role;
-  /** The content of a settings file. */
-  settings?: Record<string, unknown>;
+  /** The content of a JSON file, and otherwise empty. */
+  json: Record<string, unknown>;
 }
 
 /** The likeliest first: an archive beside a glTF file is not the scene. */
 const SCENE_NAMES = [/\.(glb|gltf)$/i, /\.(fbx|obj|dae|ply)$/i, /\.(zip|tar|tgz|tar\.\w+)$/i];
-const LARGEST_SETTINGS_FILE = 1 << 20;
+const LARGEST_JSON_TO_READ = 64 << 20;
 
 async function* walk(entry: FileSystemEntry, path: string): AsyncGenerator<PickedFile> {
   if (entry.isFile) {
@@ -54,19 +54,21 @@ export async function droppedFiles(drop: DataTransfer): Promise<PickedFile[]> {
   return files;
 }
 
-/** The file's content if it is a JSON object that sets any of the farm's settings. */
-async function readSettings(
-  { path, file }: PickedFile,
-  table: Setting[],
-): Promise<Upload["settings"]> {
-  if (!/\.json$/i.test(path) || file.size > LARGEST_SETTINGS_FILE) return undefined;
+async function readJson({ path, file }: PickedFile): Promise<Upload["json"]> {
+  if (!/\.json$/i.test(path) || file.size > LARGEST_JSON_TO_READ) return {};
+  // The farm is the one to say what is wrong with a file.
   const content: unknown = await new Response(file).json().catch(() => null);
-  if (typeof content !== "object" || content === null) return undefined;
-  // A lights file has "lights" too, but as a list.
-  const known = Object.entries(content).some(([name, value]) =>
-    table.some(({ key }) => key === name || (key.startsWith(`${name}.`) && !Array.isArray(value))),
-  );
-  return known ? (content as Record<string, unknown>) : undefined;
+  return Object(content) as Upload["json"];
+}
+
+function holdsLights({ json }: Upload): boolean {
+  return Array.isArray(json.lights);
+}
+
+function holdsSettings(upload: Upload, table: Setting[]): boolean {
+  const isKnown = (name: string): boolean =>
+    table.some(({ key }) => key === name || key.startsWith(`${name}.`));
+  return !holdsLights(upload) && Object.keys(upload.json).some(isKnown);
 }
 
 /** Gives one upload a role. A job has one scene, one settings file and one lights file. */
@@ -86,12 +88,17 @@ export async function withFiles(
 ): Promise<Upload[]> {
   const added: Upload[] = [];
   for (const file of files) {
-    added.push({ ...file, role: "file", settings: await readSettings(file, table) });
+    added.push({ ...file, role: "file", json: await readJson(file) });
   }
   const paths = new Set(files.map(({ path }) => path));
   let all = [...uploads.filter(({ path }) => !paths.has(path)), ...added];
-  const [scene] = SCENE_NAMES.flatMap((name) => added.filter(({ path }) => name.test(path)));
-  if (scene) all = withRole(all, scene.path, "scene");
-  const settings = added.find((upload) => upload.settings);
-  return settings ? withRole(all, settings.path, "settings") : all;
+  const guesses: [Role, Upload | undefined][] = [
+    ["scene", SCENE_NAMES.flatMap((name) => added.filter(({ path }) => name.test(path)))[0]],
+    ["settings", added.find((upload) => holdsSettings(upload, table))],
+    ["lights", added.find(holdsLights)],
+  ];
+  for (const [role, upload] of guesses) {
+    if (upload) all = withRole(all, upload.path, role);
+  }
+  return all;
 }
