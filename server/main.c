@@ -135,6 +135,8 @@ static bool serve(struct farm *farm, int listener, const char *url, int workers,
 
 int main(int count, char **arguments)
 {
+    /* Several processes share the log, so each line is one write. */
+    setlinebuf(stderr);
     struct options options = parse_options(count, arguments);
     int stop = process_watch_stop_signals();
     /* libarchive marks the names in a zip as UTF-8 only in such a locale. */

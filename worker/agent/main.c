@@ -59,6 +59,8 @@ static struct agent_options parse_options(int count, char **arguments)
 
 int main(int count, char **arguments)
 {
+    /* Several processes share the log, so each line is one write. */
+    setlinebuf(stderr);
     struct agent_options options = parse_options(count, arguments);
     options.stop = process_watch_stop_signals();
     /* The baker reads users' files, so it must not inherit the token. */
