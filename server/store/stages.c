@@ -103,11 +103,14 @@ bool store_count_chunk(struct db *db, const struct chunk *chunk, int64_t units, 
 {
     db_run(db, "DELETE FROM chunks WHERE stage = ? AND chunk = ?", INT(chunk->stage),
            INT(chunk->index));
-    bool last = db_integer(db,
-                           "UPDATE stages SET chunks_done = chunks_done + 1,"
-                           " units_done = units_done + ?, baker_seconds = baker_seconds + ?"
-                           " WHERE id = ? RETURNING chunks_done = chunks",
-                           INT(units), REAL(seconds), INT(chunk->stage));
+    /* A chunk that was fetched ahead waited behind another, which is not this stage's time. */
+    bool last =
+        db_integer(db,
+                   "UPDATE stages SET chunks_done = chunks_done + 1,"
+                   " units_done = units_done + ?1, baker_seconds = baker_seconds + ?2,"
+                   " started_at = iif(chunks_done, min(started_at, ?3), max(started_at, ?3))"
+                   " WHERE id = ?4 RETURNING chunks_done = chunks",
+                   INT(units), REAL(seconds), REAL(clock_wall() - seconds), INT(chunk->stage));
     if (last)
         finish_stage(db, chunk->job, chunk->stage);
     else
@@ -130,8 +133,9 @@ void store_update_progress(struct db *db, int64_t job, int64_t stage)
            " fraction = max(fraction, min(1, (SELECT round(total(share * CASE"
            "  WHEN state = 'done' THEN 1 WHEN units THEN 1.0 * units_shown / units"
            "  ELSE 1.0 * chunks_done / chunks END), 6) FROM stages WHERE job = ?1))),"
-           " message = (SELECT message FROM stages WHERE id = coalesce((SELECT min(id) FROM stages"
-           "  WHERE job = ?1 AND state = 'open' AND started_at IS NOT NULL), ?2))"
+           " message = (SELECT message FROM stages WHERE id = coalesce((SELECT id FROM stages"
+           "  WHERE job = ?1 AND state = 'open' AND started_at IS NOT NULL"
+           "  ORDER BY units_shown = 0, started_at LIMIT 1), ?2))"
            " WHERE number = ?1",
            INT(job), INT(stage), REAL(clock_wall()));
 }

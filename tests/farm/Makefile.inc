@@ -1,5 +1,6 @@
 FARM_TESTS = \
 	tests/farm/test_api.py \
+	tests/farm/test_bakes.py \
 	tests/farm/test_client.py \
 	tests/farm/test_leases.py \
 	tests/farm/test_workers.py

@@ -9,7 +9,7 @@ import unittest
 import zipfile
 from datetime import datetime, timezone
 
-from harness import (BOUNDARY, Answer, FarmTest, artifact, encode_form, hashes, stage, wait_until)
+from harness import BOUNDARY, Answer, FarmTest, artifact, encode_form, hashes, stage, wait_until
 
 ECHO = {"outputs": [artifact("echo.json")]}
 SCENE = ("scene", "level.json", json.dumps(ECHO))
