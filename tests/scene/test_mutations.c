@@ -2,6 +2,7 @@
  * can be read again. Under the sanitizers this also finds reads out of bounds. */
 #include "tests/scene/fixture.h"
 
+/* Build with a larger -DROUNDS for a deeper search. */
 #ifndef ROUNDS
 #define ROUNDS 400
 #endif

@@ -51,6 +51,12 @@ static inline void accessor_read(const struct accessor *accessor, size_t element
 
 static inline vec3 accessor_vec3(const struct accessor *accessor, size_t element)
 {
+    /* Straight into the result: going through the array would stall on every vertex. */
+    if (accessor && accessor->type == COMPONENT_FLOAT && accessor->components >= 3) {
+        vec3 value;
+        memcpy(&value, accessor->data + element * accessor->stride, sizeof value);
+        return value;
+    }
     float values[3] = {0};
     accessor_read(accessor, element, values, 3);
     return v3_from(values);

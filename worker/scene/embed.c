@@ -1,6 +1,7 @@
 #include "worker/scene/embed.h"
 
 #include "worker/formats/image_read.h"
+#include "worker/scene/limits.h"
 
 #include <spng.h>
 
@@ -47,9 +48,24 @@ static struct bytes encode_as_png(struct document *document, const struct image 
     return png;
 }
 
-void embed_images(struct writer *writer)
+static bool check_conversions(const struct document *document, struct error *error)
+{
+    uint64_t pixels = 0;
+    for (size_t i = 0; i < document->image_count; i++) {
+        const struct image *image = &document->images[i];
+        int width, height;
+        if (image->bytes.data && !media_type(image->bytes) &&
+            image_read_size(image->bytes, image->label.text, &width, &height, error))
+            pixels += (uint64_t)width * height;
+    }
+    return limit_check(pixels, LIMIT_CONVERTED_PIXELS, "pixels of TGA and BMP textures", error);
+}
+
+bool embed_images(struct writer *writer, struct error *error)
 {
     struct document *document = writer->document;
+    if (!check_conversions(document, error))
+        return false;
     for (size_t i = 0; i < document->image_count; i++) {
         json_t *json = json_array_get(json_object_get(document->root, "images"), i);
         struct bytes bytes = document->images[i].bytes;
@@ -66,4 +82,5 @@ void embed_images(struct writer *writer)
         json_object_set(json, "bufferView", writer_add_view(writer, bytes));
         json_object_set_new(json, "mimeType", json_string(type));
     }
+    return true;
 }

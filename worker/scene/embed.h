@@ -4,4 +4,4 @@
 #include "worker/scene/writer.h"
 
 /* Kinds that glTF lacks, such as TGA, become PNG. Missing images keep their references. */
-void embed_images(struct writer *writer);
+bool embed_images(struct writer *writer, struct error *error);

@@ -113,11 +113,18 @@ static bool export_model(struct model *model, const struct settings *settings,
     bool ok = rewrite_meshes(&(struct remesher){model, &writer, geometry, atlas}, nodes, error);
     if (ok) {
         convert_units(model->document.root, tree_conversion(settings));
-        embed_images(&writer);
-        ok = writer_finish(&writer, glb, error);
+        ok = embed_images(&writer, error) && writer_finish(&writer, glb, error);
     }
     writer_free(&writer);
     return ok;
+}
+
+static bool unwraps_any(const struct geometry *geometry, const struct atlas *atlas)
+{
+    for (size_t i = 0; i < geometry->instance_count; i++)
+        if (atlas->placements[i].kind == PLACEMENT_UNWRAPPED)
+            return true;
+    return false;
 }
 
 bool scene_export(struct files *files, const struct settings *settings,
@@ -130,6 +137,7 @@ bool scene_export(struct files *files, const struct settings *settings,
     struct pool *pool = pool_new(1);
     struct model model;
     bool ok = model_read(&model, files, settings, pool, &told_on_import, error) &&
+              (!unwraps_any(geometry, atlas) || model_index(&model, pool, error)) &&
               export_model(&model, settings, geometry, atlas, glb, nodes, error);
     model_free(&model);
     pool_free(pool);

@@ -28,9 +28,10 @@ bool scene_import(struct files *files, const struct settings *settings, struct p
 {
     *imported = (struct imported){0};
     struct model model;
-    bool ok = model_read(&model, files, settings, pool, report, error)
-                  ? import_model(&model, files, settings, pool, imported, report, error)
-                  : model_blame_file(files, error);
+    bool ok =
+        model_read(&model, files, settings, pool, report, error) && model_index(&model, pool, error)
+            ? import_model(&model, files, settings, pool, imported, report, error)
+            : model_blame_file(files, error);
     model_free(&model);
     if (!ok)
         imported_free(imported);

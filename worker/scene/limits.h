@@ -15,9 +15,10 @@
 #define LIMIT_ATTRIBUTES 64 /* of one primitive */
 #define LIMIT_JSON_OBJECTS 5000000
 #define LIMIT_JSON_VALUES 40000000
-#define LIMIT_DECODED_PIXELS 4000000000 /* of all the images that a bake reads */
-#define LIMIT_KEPT_PIXELS 400000000     /* of the same, once shrunk */
-#define LIMIT_UNPACKED_BYTES 3000000000 /* of compressed, sparse and rewritten data */
+#define LIMIT_DECODED_PIXELS 4000000000   /* of all the images that a bake reads */
+#define LIMIT_KEPT_PIXELS 400000000       /* of the same, once shrunk */
+#define LIMIT_CONVERTED_PIXELS 1000000000 /* of the images that scene.glb turns into PNG */
+#define LIMIT_UNPACKED_BYTES 3000000000   /* of compressed, sparse and rewritten data */
 #define LIMIT_GLB_BYTES 4000000000
 /* Beyond this, the square of a triangle's area overflows a float. */
 #define LIMIT_METERS 1e9

@@ -142,7 +142,7 @@ static void index_one(void *indexers, size_t index, int thread)
         indexer->failed = index;
 }
 
-static bool index_primitives(struct model *model, struct pool *pool, struct error *error)
+bool model_index(struct model *model, struct pool *pool, struct error *error)
 {
     struct primitive *primitives = model->primitives.items;
     size_t longest = 0, failed = SIZE_MAX;
@@ -164,7 +164,8 @@ static bool index_primitives(struct model *model, struct pool *pool, struct erro
         free(indexers[i].scratch);
     }
     free(indexers);
-    return failed == SIZE_MAX || model_blame_mesh(model, primitives[failed].mesh, error);
+    return failed == SIZE_MAX ? count(model, error)
+                              : model_blame_mesh(model, primitives[failed].mesh, error);
 }
 
 bool model_read(struct model *model, struct files *files, const struct settings *settings,
@@ -182,8 +183,7 @@ bool model_read(struct model *model, struct files *files, const struct settings 
     if (!model->primitives.count)
         return error_set(error, ERROR_BAD_INPUT,
                          "nothing can be baked: the scene has no triangles");
-    return count(model, error) && open_primitives(model, pool, error) &&
-           index_primitives(model, pool, error) && count(model, error);
+    return count(model, error) && open_primitives(model, pool, error) && count(model, error);
 }
 
 void model_free(struct model *model)

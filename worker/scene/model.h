@@ -37,6 +37,9 @@ bool model_read(struct model *model, struct files *files, const struct settings 
                 struct pool *pool, struct report *report, struct error *error);
 void model_free(struct model *model);
 
+/* Lists each primitive's triangles and vertices. Until then, all counts of vertices are zero. */
+bool model_index(struct model *model, struct pool *pool, struct error *error);
+
 /* From the mesh's space to the world, for one of a user's copies, leaving any skin aside. */
 struct affine model_transform(const struct model *model, const struct user *user, size_t copy);
 

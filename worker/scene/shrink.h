@@ -17,8 +17,8 @@ static inline struct rgba8 srgb_tables_encode(const struct srgb_tables *tables,
 {
     uint8_t bytes[3];
     for (int i = 0; i < 3; i++)
-        bytes[i] = tables->encoded[(int)(clampf(color[i], 0, 1) * SRGB_STEPS + 0.5f)];
-    return (struct rgba8){bytes[0], bytes[1], bytes[2], clampf(color[3], 0, 1) * 255 + 0.5f};
+        bytes[i] = tables->encoded[lrintf(clampf(color[i], 0, 1) * SRGB_STEPS)];
+    return (struct rgba8){bytes[0], bytes[1], bytes[2], lrintf(clampf(color[3], 0, 1) * 255)};
 }
 
 struct picture {
