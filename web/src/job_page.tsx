@@ -39,8 +39,10 @@ export function JobPage(props: { api: Api; id: string; onChange: () => void }): 
       <header>
         <div>
           <h2>{job.name}</h2>
-          <p class="muted">
-            <StateBadge job={job} /> {formatTime(job.created_at)} · job <code>{job.id}</code>
+          <p class="muted facts">
+            <StateBadge job={job} />
+            <span>{formatTime(job.created_at)}</span>
+            <code title="The job's id">{job.id}</code>
           </p>
         </div>
         {isActive(job) ? (
