@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 enum {
-    SEEDS = 120
+    SEEDS = 120,
+    NEEDLE_SEED = 4975 /* has a needle of no width that points into its neighbour */
 };
 
 static uint64_t state;
@@ -137,5 +138,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, tear_down);
     tcase_add_loop_test(tests, any_scene_gives_a_sound_and_repeatable_atlas, 0, SEEDS);
+    tcase_add_loop_test(tests, any_scene_gives_a_sound_and_repeatable_atlas, NEEDLE_SEED,
+                        NEEDLE_SEED + 1);
     tcase_add_loop_test(tests, a_tidy_scene_gets_one_page_at_an_even_density, 0, SEEDS / 4);
 }

@@ -11,6 +11,7 @@ struct probe {
     vec2 inward[3]; /* unit normals of its edges */
     vec3 points[3];
     vec3 along_u, along_v; /* its plane in space */
+    float height;          /* the least */
     float slack, texel;
 };
 
@@ -38,7 +39,7 @@ static vec2 left_normal(vec2 from, vec2 to)
 
 static struct probe probe_new(const struct border *border, uint32_t triangle)
 {
-    struct probe probe = {.texel = border->texel};
+    struct probe probe = {.height = INFINITY, .texel = border->texel};
     float largest = 0;
     for (uint32_t k = 0, corner = 3 * triangle; k < 3; k++, corner++) {
         probe.uvs[k] = border->uvs[corner];
@@ -46,12 +47,13 @@ static struct probe probe_new(const struct border *border, uint32_t triangle)
         probe.inward[k] = left_normal(probe.uvs[k], border->uvs[next_corner(corner)]);
         largest = maxf(largest, maxf(fabsf(probe.uvs[k].x), fabsf(probe.uvs[k].y)));
     }
+    for (int k = 0; k < 3; k++)
+        probe.height = minf(probe.height,
+                            v2_dot(v2_sub(probe.uvs[(k + 2) % 3], probe.uvs[k]), probe.inward[k]));
     /* Rounding of the UVs is always forgiven. That of the positions is while it cannot be seen, and
      * would not let an edge pass right through a thin triangle. */
-    probe.slack = minf(6 * border->surface->tolerance, border->texel / 1024);
-    for (int k = 0; k < 3; k++)
-        probe.slack = minf(
-            probe.slack, v2_dot(v2_sub(probe.uvs[(k + 2) % 3], probe.uvs[k]), probe.inward[k]) / 2);
+    probe.slack =
+        minf(minf(6 * border->surface->tolerance, border->texel / 1024), probe.height / 2);
     probe.slack = maxf(probe.slack, 4 * FLT_EPSILON * largest);
 
     vec2 b = v2_sub(probe.uvs[1], probe.uvs[0]), c = v2_sub(probe.uvs[2], probe.uvs[0]);
@@ -132,6 +134,9 @@ bool border_admits(const struct border *border, uint32_t triangle)
     if (border->count + 3 > BORDER_MOST_EDGES)
         return false;
     struct probe probe = probe_new(border, triangle);
+    /* No edge could be seen to cross so thin a needle. */
+    if (probe.height <= probe.slack)
+        return false;
     const vec2 *uv = probe.uvs;
     vec2 min = {minf(uv[0].x, minf(uv[1].x, uv[2].x)), minf(uv[0].y, minf(uv[1].y, uv[2].y))};
     vec2 max = {maxf(uv[0].x, maxf(uv[1].x, uv[2].x)), maxf(uv[0].y, maxf(uv[1].y, uv[2].y))};
