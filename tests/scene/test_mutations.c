@@ -41,6 +41,8 @@ static void mutate_json(json_t *root, unsigned *seed)
         "5120", "5123", "5125", "1e300", "1e-300", "null", "[]", "{}",  "\"MAT4\"", "\"SCALAR\""};
     places list = {0};
     list_places(root, &list);
+    if (!list.count)
+        return;
     struct place place = list.items[draw(seed, list.count)],
                  other = list.items[draw(seed, list.count)];
     size_t kind = draw(seed, 6);
