@@ -20,7 +20,9 @@ export function launchChromium() {
   if (!executablePath) skip("chromium is not on PATH");
   const web = new URL("../../web/", import.meta.url);
   if (!existsSync(new URL("node_modules", web))) skip("run web/bundle --tools-only first");
-  return createRequire(web)("playwright-core").chromium.launch({ executablePath });
+  // With no locale set, Chromium cannot open a file whose name has an accent.
+  const env = { ...process.env, LC_ALL: "C.UTF-8" };
+  return createRequire(web)("playwright-core").chromium.launch({ executablePath, env });
 }
 
 async function stop(child, signal) {
