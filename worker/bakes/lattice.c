@@ -86,7 +86,8 @@ static void sample_group(void *context, size_t group, int thread)
     for (uint32_t half = 0; half < 2; half++) {
         struct tally tally = {lattice->response, sums[half]};
         uint32_t rays = (lattice->rays + 1) / 2;
-        uint32_t seed = random_mix((uint32_t)work->task->settings.seed, 0x1000 + half);
+        uint32_t seed =
+            pattern_pair_seed(random_mix((uint32_t)work->task->settings.seed, 0x1000), half);
         shadows_begin(shadows, lattice->plan->world, tally);
         direct_sampled(shadows, lattice->lamps, sites, span.count, (rays + 1) / 2, seed);
         shadows_flush(shadows);

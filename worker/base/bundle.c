@@ -39,8 +39,8 @@ const void *bundle_next(struct bundle_reader *reader, size_t item_size, size_t *
         memcpy(&heading, reader->rest.data, sizeof heading);
         room = reader->rest.size - sizeof heading;
     }
-    reader->broken |= heading.item_size != item_size || heading.count > room / item_size ||
-                      padded(heading.count * item_size) > room;
+    reader->broken |= !item_size || heading.item_size != item_size ||
+                      heading.count > room / item_size || padded(heading.count * item_size) > room;
     *count = reader->broken ? 0 : heading.count;
     if (reader->broken)
         return NULL;

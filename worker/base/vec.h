@@ -15,6 +15,9 @@
 #define WIDE_KERNEL
 #endif
 
+/* For the body of such a loop, and others where a call would cost as much as the work. */
+#define INLINED static inline __attribute__((always_inline))
+
 typedef struct {
     float x, y;
 } vec2;

@@ -44,8 +44,9 @@ struct buffer image_write_png(const uint8_t *pixels, int channels, size_t width,
     struct spng_ihdr header = {.width = (uint32_t)width,
                                .height = (uint32_t)height,
                                .bit_depth = 8,
-                               .color_type = channels == 1 ? SPNG_COLOR_TYPE_GRAYSCALE
-                                                           : SPNG_COLOR_TYPE_TRUECOLOR};
+                               .color_type = channels == 1   ? SPNG_COLOR_TYPE_GRAYSCALE
+                                             : channels == 3 ? SPNG_COLOR_TYPE_TRUECOLOR
+                                                             : SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
     struct buffer file = {0};
     spng_ctx *png = spng_ctx_new(SPNG_CTX_ENCODER);
     /* Trying filters and searching for matches would take longer than a small bake. */

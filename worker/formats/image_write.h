@@ -7,5 +7,5 @@
 /* Red, green and blue planes, each value times `scale`. Unless that is 1, the file holds floats. */
 struct buffer image_write_exr(half *const planes[3], float scale, size_t width, size_t height);
 
-/* Grey or RGB bytes. */
+/* Grey, RGB or RGBA bytes. */
 struct buffer image_write_png(const uint8_t *pixels, int channels, size_t width, size_t height);

@@ -37,7 +37,7 @@ enum cell_state {
     /* A wall may cross it, so its light holds only for points that see its anchor. This is what
      * keeps the cache from carrying light into a closed room. */
     CELL_CUT,
-    CELL_UNUSED, /* it seems to be inside a solid */
+    CELL_UNUSED, /* it seems to be inside a solid, or lies under an overhang */
 };
 
 /* The irradiance / pi of each cell after some number of passes, and after one pass less. */

@@ -4,6 +4,9 @@ enum {
     SIDES = 4
 };
 
+/* In cell sizes. */
+#define OVERHANG 0.25f
+
 static struct site cell_site(const struct gather_plan *plan, size_t cell, vec2 within)
 {
     const struct cache_layout *layout = plan->cache->layout;
@@ -23,18 +26,27 @@ static struct site sample_site(const struct gather_plan *plan, size_t cell, uint
     return cell_site(plan, cell, state == CELL_WHOLE ? within : (vec2){0.5f, 0.5f});
 }
 
-/* A wall that crosses a cell crosses its outline, which is drawn a little large to take in what
- * rounding adds to the cell. */
-static void push_outline(struct rays *rays, const struct gather_plan *plan, size_t cell,
-                         uint32_t owner)
+/* A little large, to take in what rounding adds to the cell. */
+static void find_corners(const struct gather_plan *plan, size_t cell, struct site corners[SIDES])
 {
-    static const vec2 corners[SIDES] = {
+    static const vec2 outline[SIDES] = {
         {-0.01f, -0.01f}, {1.01f, -0.01f}, {1.01f, 1.01f}, {-0.01f, 1.01f}};
-    vec3 points[SIDES];
+    const struct cache_layout *layout = plan->cache->layout;
+    struct facet facet = facet_load(plan->world->geometry, layout->cells[cell].triangle);
+    vec3 inset = facet_inset(&facet, 8 * facet.clearance);
     for (int i = 0; i < SIDES; i++)
-        points[i] = cell_site(plan, cell, corners[i]).position;
-    for (int i = 0; i < SIDES; i++)
-        rays_push_segment(rays, points[i], points[(i + 1) % SIDES], owner);
+        corners[i] = facet_site(
+            &facet, facet_keep_inside(cache_cell_point(layout, cell, outline[i]), inset));
+}
+
+static void settle_states(const struct world *world, struct rays *rays, enum cell_state if_blocked,
+                          uint8_t *states)
+{
+    trace_shadow(world->tracer, rays);
+    for (size_t i = 0; i < rays->count; i++)
+        if (!rays_is_open(rays, i))
+            states[rays->owner[i]] = (uint8_t)if_blocked;
+    rays->count = 0;
 }
 
 static void find_states(struct rays *rays, const struct gather_plan *plan, struct cell_range range,
@@ -42,24 +54,32 @@ static void find_states(struct rays *rays, const struct gather_plan *plan, struc
 {
     _Static_assert(FAN_MOST_SITES * SIDES <= RAY_BATCH, "the outlines fit one batch");
     const struct cache_layout *layout = plan->cache->layout;
+    const struct cache_triangle *entries[FAN_MOST_SITES];
+    struct site corners[FAN_MOST_SITES][SIDES];
+    /* A wall that crosses a cell crosses its outline. */
     rays->count = 0;
     for (uint32_t i = 0; i < range.count; i++) {
-        size_t cell = range.first + i;
-        bool shared = layout->triangles[layout->cells[cell].triangle].rows == 0;
-        states[i] = shared ? CELL_CUT : CELL_WHOLE;
-        if (shared)
-            rays_push_segment(rays, cell_site(plan, cell, (vec2){0.5f, 0.5f}).position,
-                              layout->anchors[cell], i);
-        else
-            push_outline(rays, plan, cell, i);
+        entries[i] = &layout->triangles[layout->cells[range.first + i].triangle];
+        states[i] = entries[i]->rows ? CELL_WHOLE : CELL_CUT;
+        if (entries[i]->rows)
+            find_corners(plan, range.first + i, corners[i]);
+        for (int k = 0; entries[i]->rows && k < SIDES; k++)
+            rays_push_segment(rays, corners[i][k].position, corners[i][(k + 1) % SIDES].position,
+                              i);
     }
-    trace_shadow(plan->world->tracer, rays);
-    for (size_t i = 0; i < rays->count; i++) {
-        const struct cache_cell *cell = &layout->cells[range.first + rays->owner[i]];
-        if (!rays_is_open(rays, i))
-            states[rays->owner[i]] =
-                layout->triangles[cell->triangle].rows ? CELL_CUT : CELL_UNUSED;
+    settle_states(plan->world, rays, CELL_CUT, states);
+
+    /* Under a close overhang, light changes faster than cells can follow: a cell at the mouth of
+     * a cove would pour out all the light that is inside. */
+    for (uint32_t i = 0; i < range.count; i++) {
+        if (!entries[i]->rows)
+            rays_push_segment(rays, cell_site(plan, range.first + i, (vec2){0.5f, 0.5f}).position,
+                              layout->anchors[range.first + i], i);
+        for (int k = 0; entries[i]->rows && states[i] == CELL_WHOLE && k < SIDES; k++)
+            rays_push(rays, corners[i][k].position, corners[i][k].face,
+                      entries[i]->cell_size * OVERHANG, v3_splat(1), i);
     }
+    settle_states(plan->world, rays, CELL_UNUSED, states);
 }
 
 static void aim(struct shadows *shadows, const struct gather_plan *plan, struct cell_range range,

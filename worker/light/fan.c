@@ -17,8 +17,8 @@ static inline void set(site_vectors v, size_t i, vec3 value)
     v[2][i] = value.z;
 }
 
-static inline vec3 direction_of(vec2 random, bool in_air, vec3 tangent, vec3 bitangent, vec3 normal,
-                                vec3 face)
+INLINED vec3 direction_of(vec2 random, bool in_air, vec3 tangent, vec3 bitangent, vec3 normal,
+                          vec3 face)
 {
     float cosine = sqrtf(1 - random.x), height = in_air ? 1 - 2 * random.x : cosine;
     vec2 around = v2_scale(circle_point(random.y), sqrtf(maxf(1 - height * height, 0)));

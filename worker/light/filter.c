@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-/* The ratio is itself noisy. Leaning towards noise leaves fewer blotches than it costs detail. */
-#define CAUTION 1.4f
+/* The ratio of noise to detail is itself noisy, so a detail goes wholly unless it is clearly more
+ * than noise. One that is stays almost whole. */
+#define CAUTION 2.5f
 
 typedef float octet __attribute__((vector_size(32), aligned(4), may_alias));
 
@@ -72,7 +73,7 @@ static void keep_real_details(struct work *work, float scale, vec3 *result, floa
     float to_mean = powf(3, -2 * (float)work->axes) / 3;
     for (size_t i = 0; i < work->count; i++) {
         energy seen = work->energies[i];
-        float gain = maxf(1 - CAUTION * seen.y / seen.x, 0);
+        float ratio = CAUTION * seen.y / seen.x, gain = maxf(1 - ratio * ratio, 0);
         result[i] = v3_madd(result[i], estimates_mean(&work->spare[i]), gain / scale);
         if (variance)
             variance[i] += gain * seen.y * to_mean / (scale * scale);

@@ -30,9 +30,9 @@ struct stratum pattern_stratum(uint32_t index, uint32_t count, float aspect, uin
     uint64_t band = ((index + 1) * bands - 1) / count;
     uint32_t first = (uint32_t)(band * count / bands);
     float held = (float)((uint32_t)((band + 1) * count / bands) - first);
-    uint32_t key = random_mix(seed, index);
+    uint32_t key = random_mix(seed / 2, index);
     return (struct stratum){.corner = {(float)first / (float)count, (float)(index - first) / held},
                             .size = {held / (float)count, 1 / held},
                             .shuffle = key,
-                            .scramble = random_hash(key)};
+                            .scramble = random_hash(key) ^ (seed % 2 ? UINT32_MAX : 0)};
 }

@@ -24,6 +24,14 @@ static inline uint32_t pattern_place(uint32_t x, uint32_t y)
     return y % PATTERN_SIDE * PATTERN_SIDE + x % PATTERN_SIDE;
 }
 
+/* The seeds of two estimates that the filter compares. Each point of the second mirrors one of the
+ * first within its stratum. Their errors then tend to be opposed: independent ones would, being
+ * periodic, now and then agree across a whole wall and pass for real detail. */
+static inline uint32_t pattern_pair_seed(uint32_t seed, uint32_t which)
+{
+    return seed * 2 + which;
+}
+
 /* One part of the unit square. */
 struct stratum {
     vec2 corner, size;

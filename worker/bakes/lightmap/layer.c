@@ -61,7 +61,7 @@ static void sample_block(void *context, size_t index, int thread)
     uint32_t seed =
         random_mix((uint32_t)sheet->setup->settings->seed, layer->round * 8 + layer->kind);
     for (uint32_t half = 0; half < 2 && half < added; half++)
-        cast(layer, sites, count, (added + 1 - half) / 2, random_mix(seed, half),
+        cast(layer, sites, count, (added + 1 - half) / 2, pattern_pair_seed(seed, half),
              (struct tally){layer->response, sums[half]}, layer->round ? NULL : sightings, thread);
 
     float share = (float)added / (float)layer->wanted[index];
@@ -131,9 +131,8 @@ void layer_open(struct layer *layer, const struct sheet *sheet, enum layer_kind 
     }
     for (uint32_t i = 0; i < count; i++)
         casting += (layer->lenders[i] = lender_of(sheet, i)) == i;
-    int least = (int)sheet->setup->effort->least_rays;
-    int rays =
-        clampi(SHEET_RAYS / (int)casting & ~1, is_filtered(sheet) ? least : 4 * least, 4 * least);
+    int least = (int)sheet->setup->effort->least_rays * (is_filtered(sheet) ? 1 : 8);
+    int rays = clampi(SHEET_RAYS / (int)casting & ~1, least, 4 * least);
     if (sheet->setup->settings->lightmap.samples)
         rays = sheet->setup->settings->lightmap.samples;
     for (size_t i = 0; i < blocks; i++)
