@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-enum {
-    MOST_NAMES = 5
-};
-
 struct heading {
     uint32_t size, page_count;
     float texels_per_meter;
@@ -176,14 +172,5 @@ bool atlas_view(struct bytes blob, struct atlas *atlas, struct error *error)
 void names_add_instance(struct names *names, const struct geometry *geometry,
                         const struct instance *instance, const char *remark)
 {
-    char *end = names->text + names->listed_length;
-    size_t room = sizeof names->text - names->listed_length;
-    if (++names->count > MOST_NAMES) {
-        snprintf(end, room, " and %zu more", names->count - MOST_NAMES);
-        return;
-    }
-    snprintf(end, room, "%s\"%.60s\"%s%.40s%s", names->count > 1 ? ", " : "",
-             geometry->names + instance->name, remark ? " (" : "", remark ? remark : "",
-             remark ? ")" : "");
-    names->listed_length += strlen(end);
+    names_add(names, geometry->names + instance->name, remark);
 }

@@ -58,12 +58,5 @@ static inline vec2 placement_apply(const struct placement *placement, vec2 uv)
                   clampf(uv.y * placement->scale.y + placement->bias.y, 0, 1)};
 }
 
-/* A list for a warning, such as `"a", "b" and 3 more`. {0} is empty. */
-struct names {
-    char text[600];
-    size_t count, listed_length;
-};
-
-/* `remark`, if not NULL, follows the name in brackets. */
 void names_add_instance(struct names *names, const struct geometry *geometry,
                         const struct instance *instance, const char *remark);

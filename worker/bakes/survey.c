@@ -29,16 +29,17 @@ void survey_plan(json_t *plan, const struct geometry *geometry)
     plan_need(plan_add(plan, &stage), "import", NULL);
 }
 
-/* Spreads the sites evenly by area. */
-static void place_sites(const struct geometry *geometry, struct site *sites)
+void survey_place(const struct geometry *geometry, struct span triangles, struct site *sites,
+                  uint32_t count)
 {
     double total = 0, passed = 0;
-    for (size_t i = 0; i < geometry->triangle_count; i++)
+    size_t end = triangles.first + triangles.count;
+    for (size_t i = triangles.first; i < end; i++)
         total += geometry_area(geometry, i);
     uint32_t placed = 0;
-    for (uint32_t i = 0; i < geometry->triangle_count; i++) {
+    for (uint32_t i = (uint32_t)triangles.first; i < end; i++) {
         passed += geometry_area(geometry, i);
-        for (; placed < POINTS && (placed + 0.5) * total <= passed * POINTS; placed++) {
+        for (; placed < count && (placed + 0.5) * total <= passed * count; placed++) {
             vec2 at = random_pair(random_mix(placed, 0));
             if (at.x + at.y > 1)
                 at = (vec2){1 - at.x, 1 - at.y};
@@ -49,21 +50,27 @@ static void place_sites(const struct geometry *geometry, struct site *sites)
     }
 }
 
+void survey_light(const struct loaded *loaded, int thread, int bounces, const struct site *sites,
+                  size_t count, vec3 *light)
+{
+    const struct world *world = loaded->world;
+    struct tally tally = {RESPONSE_SURFACE, light};
+    struct gatherer *gatherer = gatherer_of(loaded->gatherers, thread);
+    struct shadows *shadows = gatherer_shadows(gatherer);
+    shadows_begin(shadows, world, tally);
+    direct_sharp(shadows, &world->lamps[LAMPS_SHOWN], UINT64_MAX, sites, count, 1, 0, 1);
+    direct_sampled(shadows, &world->lamps[LAMPS_SHOWN], sites, count, RAYS, 1);
+    shadows_flush(shadows);
+    struct cache none = {.layout = &loaded->layout};
+    struct gather_plan plan = {.world = world, .cache = &none, .bounces = bounces};
+    gather(gatherer, &plan, sites, count, RAYS, 2, tally, NULL);
+}
+
 static void light_group(void *context, size_t group, int thread)
 {
     struct points *points = context;
-    const struct world *world = points->loaded->world;
-    const struct site *sites = points->sites + group * GROUP;
-    struct tally tally = {RESPONSE_SURFACE, points->light + group * GROUP};
-    struct gatherer *gatherer = gatherer_of(points->loaded->gatherers, thread);
-    struct shadows *shadows = gatherer_shadows(gatherer);
-    shadows_begin(shadows, world, tally);
-    direct_sharp(shadows, &world->lamps[LAMPS_SHOWN], UINT64_MAX, sites, GROUP, 1, 0, 1);
-    direct_sampled(shadows, &world->lamps[LAMPS_SHOWN], sites, GROUP, RAYS, 1);
-    shadows_flush(shadows);
-    struct cache none = {.layout = &points->loaded->layout};
-    struct gather_plan plan = {.world = world, .cache = &none, .bounces = points->bounces};
-    gather(gatherer, &plan, sites, GROUP, RAYS, 2, tally, NULL);
+    survey_light(points->loaded, thread, points->bounces, points->sites + group * GROUP, GROUP,
+                 points->light + group * GROUP);
 }
 
 static int compare_floats(const void *a, const void *b)
@@ -97,7 +104,8 @@ bool survey_run(struct task *task, struct error *error)
     struct points *points = mem_alloc(1, sizeof *points);
     points->loaded = task->loaded;
     points->bounces = task->settings.bounces;
-    place_sites(&task->loaded->geometry, points->sites);
+    const struct geometry *geometry = &task->loaded->geometry;
+    survey_place(geometry, (struct span){0, geometry->triangle_count}, points->sites, POINTS);
     pool_for(task->pool, POINTS / GROUP, light_group, points);
     struct survey survey = summarize(points->light);
     free(points);

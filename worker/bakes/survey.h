@@ -2,7 +2,7 @@
  * `seed`, so that all outputs of all such jobs share one exposure. */
 #pragma once
 
-#include "worker/scene/scene.h"
+#include "worker/light/site.h"
 #include "worker/task/task.h"
 
 struct survey {
@@ -12,6 +12,14 @@ struct survey {
 
 void survey_plan(json_t *plan, const struct geometry *geometry);
 bool survey_run(struct task *task, struct error *error);
+
+/* Spreads sites evenly over triangles that have some area. */
+void survey_place(const struct geometry *geometry, struct span triangles, struct site *sites,
+                  uint32_t count);
+
+/* Adds a rough irradiance / pi to `light`, for up to 32 sites. Needs load_world. */
+void survey_light(const struct loaded *loaded, int thread, int bounces, const struct site *sites,
+                  size_t count, vec3 *light);
 
 /* For a later stage: what it must need, and then the result. */
 void survey_need(json_t *stage);

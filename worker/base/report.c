@@ -6,6 +6,10 @@
 #include <stdarg.h>
 #include <string.h>
 
+enum {
+    MOST_NAMES = 5
+};
+
 static void add_once(json_t **list, char *text)
 {
     text_repair(text);
@@ -43,4 +47,17 @@ void report_clear(struct report *report)
     json_decref(report->warnings);
     json_decref(report->missing_files);
     *report = (struct report){0};
+}
+
+void names_add(struct names *names, const char *name, const char *remark)
+{
+    char *end = names->text + names->listed_length;
+    size_t room = sizeof names->text - names->listed_length;
+    if (++names->count > MOST_NAMES) {
+        snprintf(end, room, " and %zu more", names->count - MOST_NAMES);
+        return;
+    }
+    snprintf(end, room, "%s\"%.60s\"%s%.40s%s", names->count > 1 ? ", " : "", name,
+             remark ? " (" : "", remark ? remark : "", remark ? ")" : "");
+    names->listed_length += strlen(end);
 }

@@ -22,3 +22,12 @@ void report_warn(struct report *report, const char *format, ...)
 void report_missing(struct report *report, const char *path);
 
 void report_clear(struct report *report);
+
+/* A list for a warning, such as `"a", "b" and 3 more`. {0} is empty. */
+struct names {
+    char text[600];
+    size_t count, listed_length;
+};
+
+/* `remark`, if not NULL, follows the name in brackets. */
+void names_add(struct names *names, const char *name, const char *remark);
