@@ -98,6 +98,8 @@ bool settings_load(const json_t *resolved, struct settings *settings, struct err
         json_decref(checked);
         setting_store(row, value, (char *)settings + row->offset);
     }
+    if (settings->outputs & OUTPUT_MERGED)
+        settings->outputs |= OUTPUT_LIGHTMAP | OUTPUT_AO;
     return true;
 }
 

@@ -11,6 +11,7 @@ enum output {
     OUTPUT_AO = 1 << 1,
     OUTPUT_PROBES = 1 << 2,
     OUTPUT_LIGHTGRID = 1 << 3,
+    OUTPUT_MERGED = 1 << 4, /* settings_load adds the lightmap and ao, which it is made of */
 };
 
 enum quality {
@@ -80,6 +81,10 @@ struct settings {
         float distance;
     } ao;
     struct {
+        float ratio, gamma, multiplier;
+        bool normalize;
+    } merge;
+    struct {
         int density, samples;
     } probes;
     struct {
@@ -87,6 +92,7 @@ struct settings {
         float bounds[2];
         float sample_height, ground_level, light_scale, fullbright;
     } lightgrid;
+    int uploaded_pages; /* not a setting: the baker fills it in if the lightmap is uploaded */
 };
 
 /* Sets one dotted key of `given`, a JSON object, from text as typed after `--set KEY=` or

@@ -42,8 +42,9 @@ static const struct setting material_rule[] = {
 };
 
 const struct setting settings_table[] = {
-    {ROW(outputs, CHOICES), .initial = "lightmap", CHOICES("lightmap", "ao", "probes", "lightgrid"),
-     .help = "What to bake."},
+    {ROW(outputs, CHOICES), .initial = "lightmap",
+     CHOICES("lightmap", "ao", "probes", "lightgrid", "merged"),
+     .help = "What to bake. merged implies lightmap and ao."},
     {ROW(quality, CHOICE), .initial = "standard", CHOICES("draft", "standard", "final"),
      .help = "Trades time against noise."},
     {ROW(bounces, INTEGER), .initial = "4", RANGE(0, 64),
@@ -107,6 +108,15 @@ const struct setting settings_table[] = {
 
     {ROW(ao.distance, NUMBER), .initial = "1", RANGE(1e-6, 1e9),
      .help = "The farthest occluder that counts, in metres."},
+
+    {ROW(merge.ratio, NUMBER), .initial = "0.5", RANGE(0, 1),
+     .help = "The merged image is ao alone at 0, light times ao at 0.5, and light alone at 1."},
+    {ROW(merge.gamma, NUMBER), .initial = "2.2", RANGE(0.1, 10),
+     .help = "The merged image's gamma."},
+    {ROW(merge.normalize, BOOLEAN), .initial = "true",
+     .help = "Scales the merged light by its brightest texel rather than by exposure."},
+    {ROW(merge.multiplier, NUMBER), .initial = "4", RANGE(0.001, 10000),
+     .help = "What normalising takes the brightest texel to. 1 is white."},
 
     {ROW(probes.density, INTEGER), .initial = "64", RANGE(1, 256),
      .help = "Probes on the scene's longest axis."},

@@ -3,7 +3,8 @@ BAKE_TESTS = \
 	tests/bake/test_energy \
 	tests/bake/test_placement \
 	tests/bake/test_repeats \
-	tests/bake/test_shadows
+	tests/bake/test_shadows \
+	tests/bake/test_upload
 check_PROGRAMS += $(BAKE_TESTS)
 TESTS += $(BAKE_TESTS)
 
@@ -18,3 +19,4 @@ tests_bake_test_energy_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_placement_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_repeats_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_shadows_LDADD = $(BAKE_TEST_LIBS)
+tests_bake_test_upload_LDADD = $(BAKE_TEST_LIBS)

@@ -31,12 +31,17 @@ struct baked *bake_with(struct level *level, const char *name, struct bytes file
     struct buffer scene = level_finish(level);
     struct task_input uploads[] = {{"upload", "scene/level.gltf", buffer_bytes(scene)},
                                    {"upload", name, file}};
+    struct baked *baked = bake_files(uploads, name ? 2 : 1, settings);
+    free(scene.data);
+    return baked;
+}
+
+struct baked *bake_files(const struct task_input *uploads, size_t count, json_t *settings)
+{
     struct baked *baked = mem_alloc(1, sizeof *baked);
     baked->run = run_job(
-        settings,
-        &(struct run_options){.threads = 2, .uploads = uploads, .upload_count = name ? 2 : 1});
+        settings, &(struct run_options){.threads = 2, .uploads = uploads, .upload_count = count});
     json_decref(settings);
-    free(scene.data);
     if (!baked->run.ok)
         return baked;
     struct bytes text = run_artifact(&baked->run, "manifest.json");

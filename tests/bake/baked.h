@@ -29,6 +29,9 @@ struct baked *bake(struct level *level, const char *format, ...)
 /* The same with one more upload, such as "lights/lights.json", and settings that it takes. The job
  * may fail. */
 struct baked *bake_with(struct level *level, const char *name, struct bytes file, json_t *settings);
+
+/* The same with any uploads, a scene among them. */
+struct baked *bake_files(const struct task_input *uploads, size_t count, json_t *settings);
 void baked_free(struct baked *baked);
 
 /* Tests that loop over 0 and 1 run with the filter off, then on. */

@@ -73,7 +73,7 @@ START_TEST(each_copy_has_its_own_region)
         scene_try_uploads(variants[2], FILES(buffer_file("scene.glb", scene.glb)), 1);
     bake(&again);
     ck_assert_uint_eq(json_array_size(again.nodes), 1);
-    assert_json(again.output, "nodes/2/extras/lightmap_region", "");
+    assert_json(again.output, "nodes/2/extras/lightmap_region", "null");
     scene_close(&again);
     scene_close(&scene);
 }

@@ -5,6 +5,7 @@ libbaker_a_SOURCES += \
 	worker/atlas/border.c worker/atlas/border.h \
 	worker/atlas/clearance.c worker/atlas/clearance.h \
 	worker/atlas/draft.c worker/atlas/draft.h \
+	worker/atlas/exact.c worker/atlas/exact.h \
 	worker/atlas/fit.c \
 	worker/atlas/flatten.c \
 	worker/atlas/footprint.c worker/atlas/footprint.h \

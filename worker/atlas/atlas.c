@@ -1,12 +1,12 @@
 /* Decides whose UVs are kept. */
+#include "worker/atlas/exact.h"
 #include "worker/atlas/plan.h"
 
 /* Valid UVs leave 0 to 1 by no more than rounding does. */
 #define VALID_OUTSIDE 1e-4f
 
-/* Under `never`, UVs stay where they are unless they leave the page by this much, or this share of
- * the surface lies under other meshes. An atlas from another baker does neither. */
-#define TOLERATED_OUTSIDE 0.01f
+/* Under `never`, UVs stay where they are unless they leave the page by TOLERATED_OUTSIDE, or this
+ * share of the surface lies under other meshes. An atlas from another baker does neither. */
 #define TOLERATED_SHARE 0.05
 
 /* In an atlas that is valid as a whole, a mesh is named when this share of it is at fault. */
@@ -146,6 +146,10 @@ static bool lay_out(struct draft *draft, struct error *error)
                          draft->settings->lightmap.unwrap == UNWRAP_NEVER
                              ? "with lightmap.unwrap=never only those with TEXCOORD_1 do"
                              : "see lightmap.only, the node rules and the nodes' extras");
+    if (draft->settings->uploaded_pages) {
+        exact_place(draft);
+        return true;
+    }
     if (keep_whole(draft))
         return true;
     judge_meshes(draft);

@@ -17,7 +17,8 @@ static void measure_instance(void *context, size_t index, int thread)
     uint32_t needed = INSTANCE_LIGHTMAPPED;
     if (draft->settings->lightmap.unwrap == UNWRAP_NEVER)
         needed |= INSTANCE_HAS_UV2;
-    if ((instance->flags & needed) != needed)
+    if ((instance->flags & needed) != needed ||
+        (draft->settings->uploaded_pages && !instance_keeps_region(instance)))
         return;
     double area = 0;
     for (size_t t = 0; t < instance->triangle_count; t++)

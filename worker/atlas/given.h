@@ -5,6 +5,9 @@
 
 #define SLIGHT_SHARE 0.001
 
+/* UVs from another baker leave the page by less than this. */
+#define TOLERATED_OUTSIDE 0.01f
+
 /* What is wrong with an instance's TEXCOORD_1. */
 struct faults {
     float outside; /* how far it leaves 0 to 1 */

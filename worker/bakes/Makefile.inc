@@ -12,6 +12,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/layer.c worker/bakes/lightmap/layer.h \
 	worker/bakes/lightmap/lightmap.h \
 	worker/bakes/lightmap/links.c \
+	worker/bakes/lightmap/merge.c worker/bakes/lightmap/merge.h \
 	worker/bakes/lightmap/page.c worker/bakes/lightmap/page.h \
 	worker/bakes/lightmap/page_stage.c \
 	worker/bakes/lightmap/patch.c worker/bakes/lightmap/patch.h \
@@ -25,4 +26,5 @@ libbaker_a_SOURCES += \
 	worker/bakes/probes/listed.c worker/bakes/probes/listed.h \
 	worker/bakes/probes/probes.c worker/bakes/probes/probes.h \
 	worker/bakes/stages.c worker/bakes/stages.h \
-	worker/bakes/survey.c worker/bakes/survey.h
+	worker/bakes/survey.c worker/bakes/survey.h \
+	worker/bakes/upload.c worker/bakes/upload.h

@@ -25,7 +25,7 @@ struct passes {
 
 size_t bounce_cell_budget(const struct geometry *geometry, const struct settings *settings)
 {
-    if (!settings->bounces || settings->outputs == OUTPUT_AO)
+    if (!settings->bounces || settings->outputs == OUTPUT_AO || settings->uploaded_pages)
         return 0;
     float cells = clampf(200 * sqrtf((float)geometry->triangle_count), 4000, 150000);
     return (size_t)(cells * effort_of(settings)->cache_cells);
@@ -218,6 +218,7 @@ bool bounce_load(struct task *task, struct cache *cache, struct gather_plan *pla
                             loaded->cell_light[1]};
     *plan = (struct gather_plan){
         .world = loaded->world,
+        .uploaded = loaded->uploaded,
         .cache = cache,
         .bounces = task->settings.outputs == OUTPUT_AO ? 0 : task->settings.bounces,
         .near_cells = effort_of(&task->settings)->near_cells};

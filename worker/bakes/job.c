@@ -6,6 +6,7 @@
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/probes/probes.h"
 #include "worker/bakes/survey.h"
+#include "worker/bakes/upload.h"
 #include "worker/scene/import.h"
 #include "worker/task/plan.h"
 
@@ -78,14 +79,10 @@ static void note_scene(struct task *task, const struct geometry *geometry,
                         "lights", (json_int_t)lights->count));
 }
 
-bool job_import(struct task *task, struct error *error)
+static bool import_files(struct task *task, struct files *files, struct error *error)
 {
     struct imported imported;
-    struct files *files = load_files(task, error);
-    bool ok =
-        files && scene_import(files, &task->settings, task->pool, &imported, &task->report, error);
-    files_free(files);
-    if (!ok)
+    if (!scene_import(files, &task->settings, task->pool, &imported, &task->report, error))
         return false;
     task_emit(task, "geometry", imported.geometry);
     task_emit(task, "materials", imported.materials);
@@ -96,7 +93,15 @@ bool job_import(struct task *task, struct error *error)
         !lights_view(buffer_bytes(imported.lights), &lights, error))
         return false;
     note_scene(task, &geometry, &lights);
-    return plan_job(task, &geometry, error);
+    return upload_import(task, files, &geometry, error) && plan_job(task, &geometry, error);
+}
+
+bool job_import(struct task *task, struct error *error)
+{
+    struct files *files = load_files(task, error);
+    bool ok = files && import_files(task, files, error);
+    files_free(files);
+    return ok;
 }
 
 bool job_write_manifest(struct task *task, struct error *error)
@@ -121,6 +126,16 @@ char *job_artifact_name(const struct settings *settings, const char *usual, cons
 {
     return *settings->output_name ? mem_format("%s%s%s", settings->output_name, suffix, extension)
                                   : mem_format("%s%s", usual, extension);
+}
+
+char *job_page_name(const struct task *task, const char *image, const char *extension)
+{
+    bool light = strcmp(image, "lightmap") == 0;
+    char usual[48], suffix[48];
+    snprintf(usual, sizeof usual, "%s_%zu", image, task->chunk);
+    snprintf(suffix, sizeof suffix, task->chunk ? "%s%s_%zu" : "%s%s", light ? "" : "_",
+             light ? "" : image, task->chunk);
+    return job_artifact_name(&task->settings, usual, suffix, extension);
 }
 
 json_t *job_emit_file(struct task *task, const char *usual, const char *extension,

@@ -17,6 +17,10 @@ void job_finish_plan(struct task *task);
 char *job_artifact_name(const struct settings *settings, const char *usual, const char *suffix,
                         const char *extension);
 
+/* The same for an image of the page that is the task's chunk: "direct_1.png", or
+ * "Level_direct_1.png". The first lightmap is "lightmap_0.png" or "Level.png". */
+char *job_page_name(const struct task *task, const char *image, const char *extension);
+
 /* Emits an artifact that a job has one of, and returns its name as a new JSON string. */
 json_t *job_emit_file(struct task *task, const char *usual, const char *extension,
                       struct buffer content);

@@ -1,6 +1,7 @@
 #include "worker/bakes/loaded.h"
 
 #include "worker/bakes/bounce.h"
+#include "worker/bakes/upload.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ void loaded_free(struct loaded *loaded)
     world_free(loaded->world);
     world_free(loaded->grid_world);
     cache_layout_clear(&loaded->layout);
+    free(loaded->uploaded);
     free(loaded->gatherers);
     free(loaded->cell_states);
     free(loaded->cell_light[0]);
@@ -35,11 +37,25 @@ bool load_geometry(struct task *task, struct error *error)
            geometry_view(task_input(task, "import", "geometry"), geometry, error);
 }
 
+bool load_uploaded(struct task *task, struct error *error)
+{
+    struct loaded *loaded = task->loaded;
+    if (!load_geometry(task, error))
+        return false;
+    if (!task->settings.uploaded_pages || loaded->uploaded)
+        return true;
+    struct uploaded view;
+    if (!upload_view(task_input(task, "import", "lightmap"), &loaded->geometry, &view, error))
+        return false;
+    loaded->uploaded = mem_copy(&view, 1, sizeof view);
+    return true;
+}
+
 bool load_scene(struct task *task, struct error *error)
 {
     struct loaded *loaded = task->loaded;
     return loaded->materials.items ||
-           (load_geometry(task, error) &&
+           (load_uploaded(task, error) &&
             lights_view(task_input(task, "import", "lights"), &loaded->lights, error) &&
             materials_view(task_input(task, "import", "materials"), &loaded->materials, error));
 }

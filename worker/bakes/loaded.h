@@ -9,7 +9,8 @@ struct loaded {
     struct geometry geometry;
     struct materials materials;
     struct lights lights;
-    struct world *world; /* of all that casts shadows */
+    struct uploaded *uploaded; /* NULL unless the lightmap is */
+    struct world *world;       /* of all that casts shadows */
     struct world *grid_world;
     struct cache_layout layout;
     struct gatherer *gatherers;
@@ -26,7 +27,8 @@ bool loaded_keeps(const char *stage);
 
 /* Each fills its part of task->loaded, and needs the outputs of "import" that it names. */
 bool load_geometry(struct task *task, struct error *error);
-bool load_scene(struct task *task, struct error *error); /* geometry, materials and lights */
+bool load_uploaded(struct task *task, struct error *error); /* geometry, and any lightmap */
+bool load_scene(struct task *task, struct error *error);    /* those, materials and lights */
 bool load_world(struct task *task, struct error *error); /* the scene, world, layout, gatherers */
 
 /* The uploads, which the task must need. Release them with files_free. */

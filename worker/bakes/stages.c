@@ -4,8 +4,10 @@
 #include "worker/bakes/job.h"
 #include "worker/bakes/lightgrid/lightgrid.h"
 #include "worker/bakes/lightmap/lightmap.h"
+#include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/probes/probes.h"
 #include "worker/bakes/survey.h"
+#include "worker/bakes/upload.h"
 
 #include <string.h>
 
@@ -13,12 +15,19 @@ static const struct {
     const char *kind;
     bool (*run)(struct task *, struct error *);
 } kinds[] = {
-    {"import", job_import},           {"survey", survey_run},
-    {"bounce", bounce_run},           {"atlas", lightmap_run_atlas},
-    {"texels", lightmap_run_texels},  {"pages", lightmap_run_page},
-    {"export", lightmap_run_export},  {"probes", probes_run},
-    {"probe-file", probes_run_file},  {"ground", lightgrid_run_ground},
-    {"cells", lightgrid_run_cells},   {"grid-file", lightgrid_run_file},
+    {"import", job_import},
+    {"survey", survey_run},
+    {"bounce", bounce_run},
+    {"atlas", lightmap_run_atlas},
+    {"texels", lightmap_run_texels},
+    {"pages", lightmap_run_page},
+    {"export", lightmap_run_export},
+    {"probes", probes_run},
+    {"probe-file", probes_run_file},
+    {"ground", lightgrid_run_ground},
+    {"cells", lightgrid_run_cells},
+    {"grid-file", lightgrid_run_file},
+    {"merge", merge_run},
     {"manifest", job_write_manifest},
 };
 
@@ -30,9 +39,12 @@ bool stages_run(struct task *task, struct error *error)
     if (i == COUNT_OF(kinds))
         return error_set(error, ERROR_INTERNAL, "this worker knows no stage of kind \"%s\"",
                          task->kind);
-    if (!settings_load(task->resolved_settings, &task->settings, error) ||
-        !kinds[i].run(task, error))
+    if (!settings_load(task->resolved_settings, &task->settings, error))
         return false;
+    upload_adopt(task);
+    if (!kinds[i].run(task, error))
+        return false;
+    upload_hand_on(task);
     if (task->report.warnings)
         task_note(task, json_pack("{sO}", "warnings", task->report.warnings));
     if (task->notes)

@@ -2,6 +2,7 @@
 
 #include "worker/bakes/loaded.h"
 #include "worker/base/bundle.h"
+#include "worker/light/uploaded.h"
 #include "worker/task/plan.h"
 
 enum {
@@ -106,7 +107,10 @@ bool survey_run(struct task *task, struct error *error)
     points->bounces = task->settings.bounces;
     const struct geometry *geometry = &task->loaded->geometry;
     survey_place(geometry, (struct span){0, geometry->triangle_count}, points->sites, POINTS);
-    pool_for(task->pool, POINTS / GROUP, light_group, points);
+    if (task->loaded->uploaded)
+        uploaded_sample(task->loaded->uploaded, points->light, POINTS);
+    else
+        pool_for(task->pool, POINTS / GROUP, light_group, points);
     struct survey survey = summarize(points->light);
     free(points);
     if (!isnan(task->settings.exposure))

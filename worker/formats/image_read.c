@@ -84,7 +84,8 @@ uint8_t *image_read_rgba8(struct bytes file, const char *name, int *width, int *
     return pixels;
 }
 
-static float *decode_srgb(struct bytes file, int *width, int *height, struct error *error)
+static float *decode_codes(struct bytes file, const struct image_curve *curve, int *width,
+                           int *height, struct error *error)
 {
     bool deep = !is_webp(file) && stbi_is_16_bit_from_memory(file.data, (int)file.size);
     void *codes =
@@ -95,8 +96,10 @@ static float *decode_srgb(struct bytes file, int *width, int *height, struct err
         return NULL;
     int top = deep ? UINT16_MAX : UINT8_MAX;
     float *linear = mem_alloc((size_t)top + 1, sizeof *linear);
-    for (int code = 0; code <= top; code++)
-        linear[code] = srgb_to_linear((float)code / (float)top);
+    for (int code = 0; code <= top; code++) {
+        float share = (float)code / (float)top;
+        linear[code] = curve ? curve->white * powf(share, curve->gamma) : srgb_to_linear(share);
+    }
     size_t count = (size_t)*width * *height;
     float *pixels = mem_resize(NULL, count, 3 * sizeof *pixels);
     for (size_t i = 0; i < count; i++)
@@ -108,21 +111,28 @@ static float *decode_srgb(struct bytes file, int *width, int *height, struct err
     return pixels;
 }
 
-static float *decode_linear(struct bytes file, int *width, int *height, struct error *error)
+static float *decode_linear(struct bytes file, const struct image_curve *curve, int *width,
+                            int *height, struct error *error)
 {
     if (has_magic(file, 0, "v/1\x01"))
         return image_read_exr(file, width, height, error);
     if (is_hdr(file))
         return image_read_hdr(file, width, height, error);
     return read_size(file, IMAGE_MAX_LINEAR_PIXELS, width, height, error)
-               ? decode_srgb(file, width, height, error)
+               ? decode_codes(file, curve, width, height, error)
                : NULL;
 }
 
 float *image_read_linear(struct bytes file, const char *name, int *width, int *height,
                          struct error *error)
 {
-    float *pixels = decode_linear(file, width, height, error);
+    return image_read_curved(file, name, NULL, width, height, error);
+}
+
+float *image_read_curved(struct bytes file, const char *name, const struct image_curve *curve,
+                         int *width, int *height, struct error *error)
+{
+    float *pixels = decode_linear(file, curve, width, height, error);
     if (!pixels) {
         error_format_context(error, "%s", name);
         return NULL;

@@ -20,3 +20,12 @@ uint8_t *image_read_rgba8(struct bytes file, const char *name, int *width, int *
  * not negative. */
 float *image_read_linear(struct bytes file, const char *name, int *width, int *height,
                          struct error *error);
+
+/* value = white * (code / the highest code)^gamma */
+struct image_curve {
+    float gamma, white;
+};
+
+/* The same with a curve in place of sRGB's, unless it is NULL. */
+float *image_read_curved(struct bytes file, const char *name, const struct image_curve *curve,
+                         int *width, int *height, struct error *error);

@@ -15,4 +15,5 @@ libbaker_a_SOURCES += \
 	worker/light/sky.c worker/light/sky.h \
 	worker/light/surface.c worker/light/surface.h \
 	worker/light/tree.c worker/light/tree.h \
+	worker/light/uploaded.c worker/light/uploaded.h \
 	worker/light/world.c worker/light/world.h

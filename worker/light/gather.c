@@ -1,5 +1,7 @@
 #include "worker/light/gather.h"
 
+#include "worker/light/uploaded.h"
+
 enum {
     MOST_PANES = 32
 };
@@ -162,7 +164,11 @@ static inline void reflect(struct gatherer *gatherer, const struct cache_triangl
             return;
         }
     }
-    go_on(gatherer, landing);
+    if (plan->uploaded && !landing->back &&
+        uploaded_read(plan->uploaded, landing->triangle, landing->at, &landing->cached))
+        add_light(gatherer, landing->owner, landing->weight, landing->cached);
+    else
+        go_on(gatherer, landing);
 }
 
 static inline void land(struct gatherer *gatherer, const struct rays *rays, size_t i,

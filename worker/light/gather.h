@@ -6,9 +6,12 @@
 #include "worker/light/direct.h"
 #include "worker/light/fan.h"
 
+struct uploaded;
+
 struct gather_plan {
     const struct world *world;
-    const struct cache *cache; /* its `last` has had `bounces` passes */
+    const struct uploaded *uploaded; /* if not NULL, rays end in it where they can */
+    const struct cache *cache;       /* its `last` has had `bounces` passes */
     int bounces;
     bool skips_direct; /* leaves out the sky and emitters that a site sees itself */
     /* Hits nearer than this many cell sizes go on as paths. A site in a corner sees only a few

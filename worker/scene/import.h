@@ -12,8 +12,8 @@ struct imported {
 };
 
 /* Reads the scene with its textures, lights file and sky, and applies the settings' rules. Fails
- * if it has no triangle with area. A scene with no light of any kind gets a white sky and a
- * warning. `report` is filled on failure too. */
+ * if it has no triangle with area. A scene with no light of any kind, nor a lightmap, gets a white
+ * sky and a warning. `report` is filled on failure too. */
 bool scene_import(struct files *files, const struct settings *settings, struct pool *pool,
                   struct imported *imported, struct report *report, struct error *error);
 

@@ -1,5 +1,6 @@
 #include "worker/scene/instances.h"
 
+#include "worker/scene/regions.h"
 #include "worker/scene/rules.h"
 
 #include <stdio.h>
@@ -116,6 +117,7 @@ static void add_copies(struct lister *lister, size_t index, const struct pose *p
         struct instance instance = common;
         instance.first_triangle = lister->triangle_count;
         instance.first_vertex = lister->vertex_count;
+        instance.region = regions_read(lister->model->tree.nodes[user->node].json, copy);
         if (affine_mirrors(&world))
             instance.flags |= INSTANCE_MIRRORED;
         lister->instances.items[user->first_copy + copy] = instance;

@@ -235,7 +235,9 @@ bool lamps_read(const struct model *model, const struct files *files,
               lighting_read_sky(files, settings, &sky, report, error);
     if (ok) {
         struct lights lights = {reader.lights.count, reader.lights.items, sky};
-        check_balance(&reader, maxf(emission, mean_radiance(&sky)), &lights.sky);
+        /* An uploaded lightmap is light enough, and has its balance already. */
+        if (!files_with_role(files, "lightmap", 0))
+            check_balance(&reader, maxf(emission, mean_radiance(&sky)), &lights.sky);
         *blob = lights_pack(&lights);
         free((void *)sky.pixels);
     }

@@ -2,7 +2,6 @@
 
 #define REGION_KEY "lightmap_region"
 #define INSTANCE_REGIONS_KEY "lightmap_regions"
-#define NO_PAGE UINT32_MAX
 
 /* The children that took over a node's mesh, which lie in a row. */
 struct heirs {
@@ -94,6 +93,14 @@ struct lister {
     const struct placement *placements;
 };
 
+/* Extras that are not an object have no room for a region, and stay as they are. */
+static json_t *extras_of(json_t *node)
+{
+    if (!json_object_get(node, "extras"))
+        json_object_set_new(node, "extras", json_object());
+    return json_object_get(node, "extras");
+}
+
 /* Records the region of one of a user's copies on the node `index`. */
 static void add_region(const struct lister *lister, const struct user *user, size_t copy,
                        size_t index, uint32_t page)
@@ -110,10 +117,7 @@ static void add_region(const struct lister *lister, const struct user *user, siz
     json_object_update(entry, region);
     json_array_append_new(lister->list, entry);
 
-    /* Extras that are not an object have no room for it, and stay as they are. */
-    if (!json_object_get(node, "extras"))
-        json_object_set_new(node, "extras", json_object());
-    json_t *extras = json_object_get(node, "extras");
+    json_t *extras = extras_of(node);
     if (is_instanced && json_is_object(extras)) {
         json_t *regions = field_ensure_array(extras, INSTANCE_REGIONS_KEY);
         while (json_array_size(regions) < user->copy_count)
@@ -122,6 +126,15 @@ static void add_region(const struct lister *lister, const struct user *user, siz
     } else {
         json_object_set_new(extras, REGION_KEY, region);
     }
+}
+
+/* With TEXCOORD_1 and no word of a region, a node would seem to cover page 0. */
+static void deny_region(const struct lister *lister, const struct user *user, struct heirs heirs)
+{
+    if (!heirs.count)
+        heirs = (struct heirs){user->node, 1};
+    for (size_t i = heirs.first; i < heirs.first + heirs.count; i++)
+        json_object_set_new(extras_of(json_array_get(lister->nodes, i)), REGION_KEY, json_null());
 }
 
 json_t *regions_write(const struct remesher *remesher, const struct parts *parts)
@@ -134,16 +147,47 @@ json_t *regions_write(const struct remesher *remesher, const struct parts *parts
     for (size_t i = 0; i < model->users.count; i++) {
         const struct user *user = &model->users.items[i];
         struct heirs own = heirs[user->node];
+        bool is_placed = false;
         for (size_t copy = 0; copy < user->copy_count; copy++) {
             uint32_t page = pages[user->first_copy + copy];
+            is_placed |= page != NO_PAGE;
             if (page != NO_PAGE && !own.count)
                 add_region(&lister, user, copy, user->node, page);
             for (size_t heir = 0; page != NO_PAGE && heir < own.count; heir++)
                 add_region(&lister, user, copy, own.first + heir,
                            parts[user->mesh].items[heir].page);
         }
+        if (!is_placed && user->copy_count &&
+            (parts[user->mesh].count ||
+             remesher->geometry->instances[user->first_copy].flags & INSTANCE_HAS_UV2))
+            deny_region(&lister, user, own);
     }
     free(pages);
     free(heirs);
     return lister.list;
+}
+
+static bool read_pair(const json_t *object, const char *key, vec2 *pair)
+{
+    double numbers[2] = {pair->x, pair->y};
+    bool ok = !json_object_get(object, key) || field_numbers(object, key, numbers, 2);
+    *pair = (vec2){(float)numbers[0], (float)numbers[1]};
+    return ok && isfinite(pair->x) && isfinite(pair->y);
+}
+
+struct lightmap_region regions_read(const json_t *node, size_t copy)
+{
+    const json_t *extras = json_object_get(node, "extras");
+    const json_t *given = json_array_get(json_object_get(extras, INSTANCE_REGIONS_KEY), copy);
+    if (!given)
+        given = json_object_get(extras, REGION_KEY);
+    if (json_is_null(given))
+        return (struct lightmap_region){.page = NO_PAGE};
+    size_t page = field_size(given, "page", 0);
+    struct lightmap_region region = {(uint32_t)page, {1, 1}, {0, 0}};
+    if (given &&
+        (!json_is_object(given) || page >= UNREADABLE_PAGE ||
+         !read_pair(given, "scale", &region.scale) || !read_pair(given, "bias", &region.bias)))
+        return (struct lightmap_region){.page = UNREADABLE_PAGE};
+    return region;
 }

@@ -14,6 +14,20 @@ enum instance_flag {
     INSTANCE_MIRRORED = 1 << 4,      /* corners 1 and 2 of each triangle were exchanged */
 };
 
+#define NO_PAGE UINT32_MAX
+#define UNREADABLE_PAGE (NO_PAGE - 1)
+
+/* Where the scene file says that an instance lies in the lightmap of an earlier bake. */
+struct lightmap_region {
+    uint32_t page;
+    vec2 scale, bias;
+};
+
+static inline vec2 region_apply(const struct lightmap_region *region, vec2 uv)
+{
+    return (vec2){uv.x * region->scale.x + region->bias.x, uv.y * region->scale.y + region->bias.y};
+}
+
 /* One placed mesh. Instances cover the triangles and the vertices in order, without gaps.
  * Instances of one mesh have the same vertices and triangles in the same order. */
 struct instance {
@@ -23,7 +37,15 @@ struct instance {
     uint32_t name; /* offset in geometry.names */
     uint32_t flags;
     float density; /* factor on texels per metre */
+    struct lightmap_region region;
 };
+
+/* Whether an uploaded lightmap lights it. */
+static inline bool instance_keeps_region(const struct instance *instance)
+{
+    return instance->flags & INSTANCE_LIGHTMAPPED && instance->flags & INSTANCE_HAS_UV2 &&
+           instance->region.page != NO_PAGE;
+}
 
 struct triangle {
     uint32_t corners[3]; /* vertex numbers, anticlockwise seen from the front */

@@ -3,6 +3,7 @@
 #include "worker/bakes/effort.h"
 #include "worker/bakes/job.h"
 #include "worker/bakes/lightmap/lightmap.h"
+#include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/lightmap/patch.h"
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/survey.h"
@@ -76,6 +77,19 @@ static struct chunking cut_chunks(const struct atlas *atlas, const patch_list *p
     return chunking;
 }
 
+static void plan_texels(struct task *task, const struct chunking *chunking)
+{
+    json_t *texels = plan_add(task->plan, &(struct stage){.name = "texels",
+                                                          .chunks = chunking->starts.count - 1,
+                                                          .activity = "Baking texel",
+                                                          .units = chunking->texels,
+                                                          .cost = (double)chunking->texels *
+                                                                  texel_cost(&task->settings)});
+    plan_need(texels, "atlas", "atlas patches");
+    survey_need(texels);
+    bounce_need(texels, &task->loaded->geometry, &task->settings);
+}
+
 static void plan_rest(struct task *task, const struct atlas *atlas, const struct chunking *chunking)
 {
     const struct geometry *geometry = &task->loaded->geometry;
@@ -88,15 +102,9 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     plan_need(export, "import", "geometry");
     plan_need(export, "atlas", "atlas");
 
-    json_t *texels = plan_add(task->plan, &(struct stage){.name = "texels",
-                                                          .chunks = chunking->starts.count - 1,
-                                                          .activity = "Baking texel",
-                                                          .units = chunking->texels,
-                                                          .cost = (double)chunking->texels *
-                                                                  texel_cost(&task->settings)});
-    plan_need(texels, "atlas", "atlas patches");
-    survey_need(texels);
-    bounce_need(texels, geometry, &task->settings);
+    bool bakes_texels = !task->settings.uploaded_pages || task->settings.outputs & OUTPUT_AO;
+    if (bakes_texels)
+        plan_texels(task, chunking);
 
     json_t *pages = plan_add(task->plan, &(struct stage){.name = "pages",
                                                          .chunks = atlas->page_count,
@@ -104,10 +112,12 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
                                                          .units = atlas->page_count,
                                                          .cost = ENCODING_COST * atlas->page_count *
                                                                  atlas->size * atlas->size});
-    plan_need(pages, "import", "geometry");
+    plan_need(pages, "import", task->settings.uploaded_pages ? "geometry lightmap" : "geometry");
     plan_need(pages, "atlas", "atlas");
     survey_need(pages);
-    json_object_set(plan_need(pages, "texels", NULL), "chunks", chunking->of_pages);
+    if (bakes_texels)
+        json_object_set(plan_need(pages, "texels", NULL), "chunks", chunking->of_pages);
+    merge_plan(task->plan, atlas, &task->settings);
     job_finish_plan(task);
 }
 

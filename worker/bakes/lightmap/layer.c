@@ -34,9 +34,11 @@ static void cast(const struct layer *layer, const struct site *sites, size_t cou
     }
 }
 
+/* What seems buried may only lie under a one-sided roof, and its openness is not 0. */
 static bool casts_rays(const struct layer *layer, uint32_t texel)
 {
-    return layer->lenders[texel] == texel && !(layer->sheet->texels[texel].flags & TEXEL_BURIED);
+    return layer->lenders[texel] == texel &&
+           (layer->kind == LAYER_OPENNESS || !(layer->sheet->texels[texel].flags & TEXEL_BURIED));
 }
 
 static void sample_block(void *context, size_t index, int thread)

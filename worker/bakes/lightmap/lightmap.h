@@ -1,6 +1,6 @@
 /* The stages of the lightmap and of ambient occlusion:
  *
- *   atlas -> texels (chunks of patches) -> pages (a chunk for each)
+ *   atlas -> texels (chunks of patches) -> pages (a chunk for each) -> merge (likewise)
  *         -> export (scene.glb) */
 #pragma once
 

@@ -49,17 +49,23 @@ static bool put_blob(struct page *page, uint8_t *weights, struct bytes blob)
     return !reader.broken;
 }
 
+struct page page_new(size_t size)
+{
+    struct page page = {.size = size, .scale = 1, .ranks = mem_alloc(size * size, 1)};
+    for (int i = 0; i < 3; i++)
+        page.planes[i] = mem_alloc(size * size, sizeof(half));
+    return page;
+}
+
 bool page_compose(struct page *page, size_t size, const struct bytes *blobs, size_t count)
 {
-    *page = (struct page){.size = size, .scale = count ? 0 : 1, .ranks = mem_alloc(size * size, 1)};
-    for (int i = 0; i < 3; i++)
-        page->planes[i] = mem_alloc(size * size, sizeof(half));
+    *page = page_new(size);
     for (size_t i = 0; i < count; i++) {
         const struct texel_header *header =
             bundle_exactly(&(struct bundle_reader){.rest = blobs[i]}, sizeof *header, 1);
         if (!header)
             return false;
-        page->scale = maxf(page->scale, header->scale);
+        page->scale = i ? maxf(page->scale, header->scale) : header->scale;
     }
     uint8_t *weights = mem_alloc(size * size, 1);
     bool ok = true;

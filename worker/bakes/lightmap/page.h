@@ -30,6 +30,9 @@ struct page {
 /* The scale for values up to `largest`: 1, if halves hold them well as they are. */
 float page_scale(float largest, float typical);
 
+/* Black, with a scale of 1 and no texels. Release it with page_clear. */
+struct page page_new(size_t size);
+
 /* Fails if a blob is damaged. Either way, release the page with page_clear. */
 bool page_compose(struct page *page, size_t size, const struct bytes *blobs, size_t count);
 void page_clear(struct page *page);

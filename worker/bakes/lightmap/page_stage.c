@@ -3,10 +3,12 @@
 #include "worker/bakes/lightmap/encode.h"
 #include "worker/bakes/lightmap/images.h"
 #include "worker/bakes/lightmap/lightmap.h"
+#include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/lightmap/seams.h"
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/survey.h"
 #include "worker/formats/image_write.h"
+#include "worker/light/uploaded.h"
 
 enum {
     PNG,
@@ -26,8 +28,29 @@ struct finishing {
     size_t clipped;
 };
 
+static bool is_uploaded(const struct finishing *work)
+{
+    return work->image == IMAGE_LIGHT && work->task->loaded->uploaded;
+}
+
+static struct page uploaded_page(const struct uploaded *uploaded, size_t index)
+{
+    struct page page = page_new(uploaded->width);
+    size_t count = page.size * page.size;
+    page.scale = uploaded->pages[index].scale;
+    for (size_t i = 0; i < 3; i++)
+        memcpy(page.planes[i], uploaded->pages[index].planes + i * count, count * sizeof(half));
+    memset(page.ranks, UINT8_MAX, count);
+    return page;
+}
+
 static void compose(struct finishing *work)
 {
+    if (is_uploaded(work)) {
+        work->page = uploaded_page(work->task->loaded->uploaded, work->task->chunk);
+        work->composed = true;
+        return;
+    }
     ARRAY(struct bytes) blobs = {0};
     for (const struct task_input *input = NULL;
          (input = task_next_input(work->task, "texels", image_name(work->image), input));)
@@ -64,33 +87,22 @@ static void encode(void *context, size_t format, int thread)
     free(pixels);
 }
 
-/* "direct_1.png", or "Level_direct_1.png"; the first lightmap is "lightmap_0.png" or "Level.png".
- */
-static char *file_name(const struct finishing *work, const char *extension)
-{
-    const char *image = image_name(work->image);
-    size_t page = work->task->chunk;
-    bool light = work->image == IMAGE_LIGHT;
-    char usual[48], suffix[48];
-    snprintf(usual, sizeof usual, "%s_%zu", image, page);
-    snprintf(suffix, sizeof suffix, page ? "%s%s_%zu" : "%s%s", light ? "" : "_",
-             light ? "" : image, page);
-    return job_artifact_name(&work->task->settings, usual, suffix, extension);
-}
-
 static bool write_image(struct finishing *work, json_t *listed, struct error *error)
 {
     static const char *const extensions[FORMATS] = {[PNG] = ".png", [EXR] = ".exr"};
     struct task *task = work->task;
-    seams_close(&work->page, &work->stitches);
-    page_fill_gutters(&work->page, maxi(task->settings.lightmap.margin, 2));
+    if (!is_uploaded(work)) {
+        seams_close(&work->page, &work->stitches);
+        page_fill_gutters(&work->page, maxi(task->settings.lightmap.margin, 2));
+    }
+    merge_offer(task, work->image, &work->page);
     size_t formats = image_is_light(work->image) ? FORMATS : 1;
     pool_for(task->pool, formats, encode, work);
     json_t *entry = json_object();
     json_object_set_new(listed, image_name(work->image), entry);
     bool ok = true;
     for (size_t format = 0; format < formats; format++) {
-        char *name = file_name(work, extensions[format]);
+        char *name = job_page_name(task, image_name(work->image), extensions[format]);
         if (!work->files[format].data)
             ok = error_set(error, ERROR_INTERNAL, "%s could not be encoded", name);
         task_emit_artifact(task, name, work->files[format]);
@@ -105,7 +117,7 @@ static bool write_image(struct finishing *work, json_t *listed, struct error *er
 bool lightmap_run_page(struct task *task, struct error *error)
 {
     struct finishing work = {.task = task};
-    if (!load_geometry(task, error) || !survey_load(task, &work.survey, error) ||
+    if (!load_uploaded(task, error) || !survey_load(task, &work.survey, error) ||
         !atlas_view(task_input(task, "atlas", "atlas"), &work.atlas, error))
         return false;
     json_t *listed = json_object();

@@ -114,6 +114,9 @@ bool lightmap_run_texels(struct task *task, struct error *error)
 {
     struct atlas atlas;
     struct survey survey;
+    /* An uploaded lightmap leaves only the occlusion to bake. */
+    if (task->settings.uploaded_pages)
+        task->settings.outputs = OUTPUT_AO;
     struct cache cache;
     struct chunk chunk = {.task = task,
                           .setup = {.settings = &task->settings,

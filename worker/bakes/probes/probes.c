@@ -174,6 +174,18 @@ static bool read_sightings(const struct task *task, struct probe *probes, size_t
     return read == count;
 }
 
+/* With an uploaded lightmap and no exposure, LLightmap's: the brightest channel becomes 255. */
+static float indirect_exposure(const struct settings *settings, const struct survey *survey,
+                               const vec3 *light, size_t count)
+{
+    if (!settings->uploaded_pages || !isnan(settings->exposure))
+        return survey->exposure;
+    float brightest = 0;
+    for (size_t i = 0; i < count; i++)
+        brightest = maxf(brightest, v3_largest(light[i]));
+    return brightest > 0 ? minf(powf(255 / 127.0f, DISPLAY_GAMMA) / brightest, FLT_MAX) : 1;
+}
+
 static void finish_probes(struct probe *probes, size_t count, const struct lattice_light *light,
                           const struct survey *survey)
 {
@@ -227,7 +239,10 @@ bool probes_run_file(struct task *task, struct error *error)
     struct probe *probes = mem_alloc(count, sizeof *probes);
     bool ok = read_sightings(task, probes, count);
     if (ok) {
-        finish_probes(probes, count, &light, &survey);
+        struct survey indirect = {
+            .exposure = indirect_exposure(&task->settings, &survey, light.values, count)};
+        task_note(task, json_pack("{s{sf}}", "probes", "indirect_exposure", indirect.exposure));
+        finish_probes(probes, count, &light, &indirect);
         write_file(task, &grid, probes, &survey);
     }
     free(probes);
