@@ -47,6 +47,24 @@ AC_CHECK_LIB([embree4], [rtcNewDevice],
    AC_DEFINE([HAVE_EMBREE4], [1], [Embree is version 4 rather than 3.])],
   [NEED_LIBRARY([EMBREE], [embree3], [rtcNewDevice], [libembree-dev])])
 
+# Open Image Denoise is optional, and loaded at run time. Its prefix may hold other copies of our
+# libraries, so it is searched last for headers and not at all by the linker.
+AC_ARG_WITH([oidn],
+  [AS_HELP_STRING([--with-oidn=PREFIX], [use Open Image Denoise 2 (default: if it is found)])],
+  [], [with_oidn=check])
+oidn_library=libOpenImageDenoise.so.2
+AS_CASE([$with_oidn], [yes|no|check], [],
+  [/*], [CPPFLAGS="$CPPFLAGS -idirafter $with_oidn/include"
+         oidn_library=$with_oidn/lib/$oidn_library
+         AS_IF([test -f "$oidn_library"], [], [AC_MSG_ERROR([$oidn_library is missing])])],
+  [AC_MSG_ERROR([--with-oidn takes an absolute path])])
+AS_IF([test "$with_oidn" != no],
+  [AC_CHECK_DECL([oidnSetDeviceInt],
+     [AC_SEARCH_LIBS([dlopen], [dl])
+      AC_DEFINE_UNQUOTED([OIDN_LIBRARY], ["$oidn_library"], [Open Image Denoise, for dlopen.])],
+     [AS_IF([test "$with_oidn" != check], [AC_MSG_ERROR([Open Image Denoise 2 is missing])])],
+     [[#include <OpenImageDenoise/oidn.h>]])])
+
 # Tests
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs Check: install check])])
 

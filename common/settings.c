@@ -73,12 +73,26 @@ bool settings_merge(json_t *given, const json_t *more, struct error *error)
     return true;
 }
 
+static bool check_denoiser(const json_t *resolved, struct error *error)
+{
+#ifdef OIDN_LIBRARY
+    const bool has_oidn = true;
+#else
+    const bool has_oidn = false;
+#endif
+    return has_oidn || strcmp(json_string_value(get(resolved, "lightmap.denoise")), "oidn") != 0 ||
+           error_set(
+               error, ERROR_BAD_SETTING,
+               "lightmap.denoise=oidn needs Open Image Denoise, which this bakefarm was built "
+               "without: use filter, or configure it with --with-oidn");
+}
+
 json_t *settings_resolve(const json_t *given, struct error *error)
 {
     json_t *resolved = json_object();
     for (const struct setting *row = settings_table; row->key; row++)
         put(resolved, row->key, setting_default(row));
-    if (given && !settings_merge(resolved, given, error)) {
+    if (given && !(settings_merge(resolved, given, error) && check_denoiser(resolved, error))) {
         json_decref(resolved);
         return NULL;
     }

@@ -26,7 +26,8 @@ enum unwrap {
 };
 enum denoise {
     DENOISE_FILTER,
-    DENOISE_NONE
+    DENOISE_NONE,
+    DENOISE_OIDN
 };
 enum up_axis {
     UP_AUTO,

@@ -1,6 +1,7 @@
 BAKE_TESTS = \
 	tests/bake/test_air \
 	tests/bake/test_energy \
+	tests/bake/test_oidn \
 	tests/bake/test_placement \
 	tests/bake/test_repeats \
 	tests/bake/test_shadows \
@@ -16,6 +17,7 @@ libtests_bake_a_SOURCES = \
 BAKE_TEST_LIBS = libtests_bake.a $(TEST_LIBS) $(BAKER_LIBS)
 tests_bake_test_air_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_energy_LDADD = $(BAKE_TEST_LIBS)
+tests_bake_test_oidn_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_placement_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_repeats_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_shadows_LDADD = $(BAKE_TEST_LIBS)

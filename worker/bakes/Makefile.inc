@@ -13,6 +13,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/lightmap.h \
 	worker/bakes/lightmap/links.c \
 	worker/bakes/lightmap/merge.c worker/bakes/lightmap/merge.h \
+	worker/bakes/lightmap/neural.c worker/bakes/lightmap/neural.h \
 	worker/bakes/lightmap/page.c worker/bakes/lightmap/page.h \
 	worker/bakes/lightmap/page_stage.c \
 	worker/bakes/lightmap/patch.c worker/bakes/lightmap/patch.h \

@@ -9,6 +9,7 @@ libbaker_a_SOURCES += \
 	worker/light/gather.c worker/light/gather.h \
 	worker/light/lamp.c worker/light/lamp.h \
 	worker/light/lamp_set.c worker/light/lamp_set.h \
+	worker/light/oidn.c worker/light/oidn.h \
 	worker/light/pattern.c worker/light/pattern.h \
 	worker/light/response.h \
 	worker/light/site.c worker/light/site.h \

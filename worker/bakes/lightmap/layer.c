@@ -1,5 +1,7 @@
 #include "worker/bakes/lightmap/layer.h"
 
+#include "worker/bakes/lightmap/neural.h"
+
 enum {
     MOST_ROUNDS = 4,
     MOST_GROWTH = 12,      /* of a block's rays in one round, as the first guess is rough */
@@ -92,7 +94,7 @@ static void sample(struct layer *layer)
 
 static bool is_filtered(const struct sheet *sheet)
 {
-    return sheet->setup->settings->lightmap.denoise == DENOISE_FILTER;
+    return sheet->setup->settings->lightmap.denoise != DENOISE_NONE;
 }
 
 /* A texel off the chart is lit at the chart's edge, within a texel of a linked neighbour. In a
@@ -220,6 +222,8 @@ void layer_finish(struct layer *layer, const float *other_light)
         sample(layer);
         filter(layer, 0, errors.variance);
     }
+    if (sheet->setup->oidn)
+        neural_denoise(sheet, layer->estimates[0], layer->results[0]);
     if (layer->response == RESPONSE_DIRECTED)
         filter(layer, 1, NULL);
     free(errors.variance);

@@ -48,7 +48,8 @@ struct sheet_setup {
     struct gather_plan plan;
     struct gatherer *gatherers;
     struct pool *pool;
-    float typical; /* light, from the survey */
+    struct oidn *oidn; /* NULL unless the settings ask for it */
+    float typical;     /* light, from the survey */
 };
 
 struct sheet {

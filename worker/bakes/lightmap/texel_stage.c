@@ -6,6 +6,7 @@
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/survey.h"
 #include "worker/base/bundle.h"
+#include "worker/light/oidn.h"
 
 struct baked_texel {
     uint32_t index; /* in the images */
@@ -127,6 +128,11 @@ bool lightmap_run_texels(struct task *task, struct error *error)
         !survey_load(task, &survey, error) ||
         !bounce_load(task, &cache, &chunk.setup.plan, error) || !find_patches(task, &chunk, error))
         return false;
+    if (task->settings.lightmap.denoise == DENOISE_OIDN &&
+        !(chunk.setup.oidn = oidn_new(pool_threads(task->pool), error))) {
+        free(chunk.baked);
+        return false;
+    }
     chunk.setup.gatherers = task->loaded->gatherers;
     chunk.setup.typical = survey.typical;
     pool_for(task->pool, chunk.count, bake_patch, &chunk);
@@ -140,5 +146,5 @@ bool lightmap_run_texels(struct task *task, struct error *error)
             free(chunk.baked[i].images[image]);
     }
     free(chunk.baked);
-    return true;
+    return oidn_finish(chunk.setup.oidn, error);
 }
