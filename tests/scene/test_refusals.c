@@ -123,6 +123,21 @@ START_TEST(json_is_counted_before_it_is_parsed)
 }
 END_TEST
 
+START_TEST(nodes_are_counted_before_they_are_parsed)
+{
+    /* The parser stops at the question mark. Objects that are not nodes must not count. */
+    char *text = mem_alloc(LIMIT_NODES + 100, 3);
+    char *at =
+        stpcpy(text, "{? \"a\": {\"nodes\": [{}]}, \"b\": \"\\\"[{\", \"nodes\" : [{\"c\": {}}");
+    for (int i = 1; i < LIMIT_NODES + _i; i++)
+        at = stpcpy(at, ",{}");
+    stpcpy(at, "], \"meshes\": [{}]}");
+    assert_refused(scene_try_uploads("{}", FILES(text_file("a.gltf", text)), 1),
+                   _i ? "limit of 1000000 nodes" : "not a glTF");
+    free(text);
+}
+END_TEST
+
 START_TEST(pixels_are_counted_before_they_are_decoded)
 {
     /* Only the header of a TGA with 16384 pixels a side, which 16 materials use in 16 ways. */
@@ -153,5 +168,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_glb_that_is_cut_anywhere_is_refused);
     tcase_add_test(tests, every_missing_file_is_reported_at_once);
     tcase_add_test(tests, json_is_counted_before_it_is_parsed);
+    tcase_add_loop_test(tests, nodes_are_counted_before_they_are_parsed, 0, 2);
     tcase_add_test(tests, pixels_are_counted_before_they_are_decoded);
 }

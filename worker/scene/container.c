@@ -81,15 +81,33 @@ static bool check_root(const json_t *root, struct error *error)
     return true;
 }
 
+/* The index of the quote that ends the string which starts at `at`, or one past the text. */
+static size_t string_end(struct bytes text, size_t at)
+{
+    for (at++; at < text.size && text.data[at] != '"'; at++)
+        at += text.data[at] == '\\';
+    return at;
+}
+
 /* Parsed JSON takes up to a hundred times the room of its text, so count before parsing. */
 static bool check_json_size(struct bytes text, struct error *error)
 {
-    size_t objects = 0, values = 0;
+    static const char key[] = "\"nodes\"";
+    size_t objects = 0, values = 0, nodes = 0, depth = 0;
+    bool in_nodes = false;
     for (size_t i = 0; i < text.size; i++) {
-        objects += text.data[i] == '{';
-        values += text.data[i] == ',' || text.data[i] == '[';
+        uint8_t byte = text.data[i];
+        if (byte == '"' && depth == 1)
+            in_nodes = text.size - i >= strlen(key) && memcmp(text.data + i, key, strlen(key)) == 0;
+        if (byte == '"')
+            i = string_end(text, i);
+        objects += byte == '{';
+        nodes += byte == '{' && in_nodes && depth == 2;
+        values += byte == ',' || byte == '[';
+        depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
     }
-    return limit_check(objects, LIMIT_JSON_OBJECTS, "JSON objects", error) &&
+    return limit_check(nodes, LIMIT_NODES, "nodes", error) &&
+           limit_check(objects, LIMIT_JSON_OBJECTS, "JSON objects", error) &&
            limit_check(values, LIMIT_JSON_VALUES, "JSON values", error);
 }
 
