@@ -2,6 +2,7 @@ bin_PROGRAMS += bakefarm
 bakefarm_SOURCES = \
 	client/arguments.h \
 	client/bake.c client/bake.h \
+	client/check.c client/check.h \
 	client/download.c client/download.h \
 	client/follow.c client/follow.h \
 	client/jobs.c client/jobs.h \

@@ -1,4 +1,5 @@
 #include "client/bake.h"
+#include "client/check.h"
 #include "client/jobs.h"
 #include "common/options.h"
 #include "common/protocol.h"
@@ -15,10 +16,12 @@ static const struct command {
     bool (*run)(struct session *, const struct arguments *, struct error *);
     int min_operands, max_operands;
     bool submits; /* takes a job's options, and starts a private farm if there is no other */
-    bool writes;  /* needs -o */
+    bool writes;  /* needs -o, which is otherwise only for a command that submits */
 } commands[] = {
     {"bake", "SCENE [FILE...] -o DIR", "Bake a scene, and fetch the results", command_bake, 1,
      INT_MAX, .submits = true, .writes = true},
+    {"check", "SCENE [FILE...]", "Look for mistakes, and say what a bake would need", command_check,
+     1, INT_MAX, .submits = true},
     {"jobs", "", "List a farm's jobs, newest first", command_jobs, .max_operands = 0},
     {"status", "ID", "Show a job", command_status, 1, .max_operands = 1},
     {"fetch", "ID -o DIR", "Fetch a job's results", command_fetch, 1, 1, .writes = true},
@@ -34,7 +37,7 @@ static _Noreturn void print_help(void)
         printf("  %-6s %-23s %s\n", command->name, command->usage, command->summary);
     puts("\n"
          "  --server URL         The farm (" SERVER_VARIABLE "); its token comes from\n"
-         "                       " TOKEN_VARIABLE ". With none, bake runs a private farm\n"
+         "                       " TOKEN_VARIABLE ". With none, a job gets a private farm\n"
          "  -o, --output DIR     Where the results go\n"
          "  --help, --version\n"
          "\n"
@@ -126,7 +129,8 @@ static const struct command *parse(int count, char **words, struct arguments *ar
     arguments->operand_count = count - optind - 1;
     if (arguments->operand_count < command->min_operands ||
         arguments->operand_count > command->max_operands ||
-        command->writes != (arguments->output && *arguments->output) ||
+        (arguments->output ? !*arguments->output || !(command->writes || command->submits)
+                           : command->writes) ||
         (has_job_options && !command->submits))
         options_refuse("usage: bakefarm %s %s", command->name, command->usage);
     return command;

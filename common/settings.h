@@ -49,6 +49,7 @@ struct settings {
     int target;
     const char *output_name;
     float exposure;
+    bool check_only;
     struct {
         float scale; /* metres to a unit of the file, overriding what the file says */
         int up;

@@ -57,6 +57,8 @@ const struct setting settings_table[] = {
      .help = "Base name for artifacts, so that Level.png pairs with Level.probe."},
     {ROW(exposure, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
      .help = "Multiplies light before any 8-bit encoding. auto takes it from the scene's light."},
+    {ROW(check_only, BOOLEAN), .initial = "false",
+     .help = "Stops after the atlas and the checks. The manifest says what the bake would need."},
 
     {ROW(scene.scale, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
      .help = "Metres to one unit of the file. auto believes the file."},

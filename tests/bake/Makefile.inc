@@ -1,5 +1,6 @@
 BAKE_TESTS = \
 	tests/bake/test_air \
+	tests/bake/test_checks \
 	tests/bake/test_energy \
 	tests/bake/test_oidn \
 	tests/bake/test_placement \
@@ -16,6 +17,7 @@ libtests_bake_a_SOURCES = \
 	tests/bake/run.c tests/bake/run.h
 BAKE_TEST_LIBS = libtests_bake.a $(TEST_LIBS) $(BAKER_LIBS)
 tests_bake_test_air_LDADD = $(BAKE_TEST_LIBS)
+tests_bake_test_checks_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_energy_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_oidn_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_placement_LDADD = $(BAKE_TEST_LIBS)

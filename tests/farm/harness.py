@@ -279,3 +279,25 @@ class FarmTest(unittest.TestCase):
         self.assertEqual((job["state"], job["artifacts"]), ("failed", []), job)
         for word in words:
             self.assertIn(word, job["error"]["message"])
+
+
+class CommandTest(FarmTest):
+    """Runs `bakefarm` in the test's folder, on a private farm with the real baker."""
+    real_baker = True
+
+    def new_folder(self):
+        return Path(tempfile.mkdtemp(dir=self.folder))
+
+    def command(self, *arguments, status=0):
+        done = subprocess.run([BUILD / "bakefarm", *arguments], cwd=self.folder, env=environment(),
+                              capture_output=True, text=True, timeout=TIMEOUT)
+        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertNotRegex(done.stderr, "Sanitizer|runtime error")
+        return done
+
+    def bake(self, scene, *options, **settings):
+        """Return each result's bytes, by name."""
+        out = self.new_folder()
+        self.command("bake", scene, "-o", out, *options,
+                     *(f"--set={key}={value}" for key, value in settings.items()))
+        return {path.name: path.read_bytes() for path in out.iterdir()}

@@ -4,10 +4,9 @@ import copy
 import json
 import signal
 import struct
-import subprocess
 import unittest
 
-from harness import BUILD, SOURCE, TIMEOUT, Farm, FarmTest, environment, hashes, wait_until
+from harness import SOURCE, CommandTest, Farm, FarmTest, hashes, wait_until
 
 ROOM = SOURCE / "examples/room.glb"
 # The lightmap is large enough for several chunks.
@@ -121,14 +120,9 @@ class BadInput(FarmTest):
         self.assertEqual(farm.log.read_text(), "")
 
 
-class Command(FarmTest):
-    real_baker = True
-
-    def bake(self, scene):
-        done = subprocess.run(
-            [BUILD / "bakefarm", "bake", scene, "-o", "out", "--set", "lightmap.size=32"],
-            cwd=self.folder, env=environment(), capture_output=True, text=True, timeout=TIMEOUT)
-        self.assertEqual(done.returncode, 0, done.stderr)
+class Command(CommandTest):
+    def bake_to_out(self, scene):
+        done = self.command("bake", scene, "-o", "out", "--set", "lightmap.size=32")
         self.assertIn("out/lightmap_0.png", done.stdout.splitlines())
         return done.stderr
 
@@ -136,15 +130,15 @@ class Command(FarmTest):
         (self.folder / "Data").mkdir()
         (self.folder / "Data/Quad é.bin").write_bytes(QUAD_BYTES)
         (self.folder / "quad.gltf").write_bytes(quad("data/quad%20%C3%A9.bin"))
-        self.bake("quad.gltf")
+        self.bake_to_out("quad.gltf")
 
     def test_an_obj_brings_its_materials_and_they_their_texture(self):
         (self.folder / "floor.obj").write_text(
             "mtllib floor.mtl\nusemtl wood\nv 0 0 0\nv 0 0 1\nv 1 0 1\nvt 0 0\nf 1/1 2/1 3/1\n")
         (self.folder / "floor.mtl").write_text("newmtl wood\nmap_Kd C:\\art\\wood.png\n")
-        self.assertIn("wood.png", self.bake("floor.obj"))
+        self.assertIn("wood.png", self.bake_to_out("floor.obj"))
         (self.folder / "out/lightmap_0.png").rename(self.folder / "wood.png")
-        log = self.bake("floor.obj")
+        log = self.bake_to_out("floor.obj")
         self.assertEqual(log.count("Sending the scene again"), 2)
         self.assertNotIn("wood.png", log)
 

@@ -1,5 +1,12 @@
 libbaker_a_SOURCES += \
 	worker/bakes/bounce.c worker/bakes/bounce.h \
+	worker/bakes/checks/checks.c worker/bakes/checks/checks.h \
+	worker/bakes/checks/facing.c \
+	worker/bakes/checks/glass.c \
+	worker/bakes/checks/lamps.c \
+	worker/bakes/checks/needs.c \
+	worker/bakes/checks/parts.h \
+	worker/bakes/checks/rooms.c \
 	worker/bakes/effort.c worker/bakes/effort.h \
 	worker/bakes/job.c worker/bakes/job.h \
 	worker/bakes/lattice.c worker/bakes/lattice.h \

@@ -1,6 +1,7 @@
 #include "worker/bakes/job.h"
 
 #include "worker/bakes/bounce.h"
+#include "worker/bakes/checks/checks.h"
 #include "worker/bakes/lightgrid/lightgrid.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/loaded.h"
@@ -39,17 +40,30 @@ void job_finish_plan(struct task *task)
              json_number_value(json_object_get(task->params, "share_left")));
 }
 
-static bool plan_job(struct task *task, const struct geometry *geometry, struct error *error)
+static bool plan_light(json_t *plan, const struct geometry *geometry,
+                       const struct settings *settings, struct error *error)
 {
-    const struct settings *settings = &task->settings;
-    json_t *plan = task->plan = json_array();
-    json_t *atlas = lightmap_plan(plan, geometry, settings);
     survey_plan(plan, geometry);
     bounce_plan(plan, geometry, settings);
     if (settings->outputs & OUTPUT_PROBES && !probes_plan(plan, geometry, settings, error))
         return false;
     if (settings->outputs & OUTPUT_LIGHTGRID)
         lightgrid_plan(plan, geometry, settings);
+    return true;
+}
+
+static bool plan_job(struct task *task, const struct geometry *geometry, struct error *error)
+{
+    const struct settings *settings = &task->settings;
+    json_t *plan = task->plan = json_array();
+    json_t *atlas = lightmap_plan(plan, geometry, settings);
+    checks_plan(plan, settings, atlas != NULL);
+    size_t checking = json_array_size(plan);
+    if (!plan_light(plan, geometry, settings, error))
+        return false;
+    /* A check plans the light too, so that it fails where the bake would. */
+    while (settings->check_only && json_array_size(plan) > checking)
+        json_array_remove(plan, checking);
 
     json_t *import = json_pack("[s]", "import");
     if (atlas) {

@@ -1,6 +1,7 @@
 #include "worker/bakes/stages.h"
 
 #include "worker/bakes/bounce.h"
+#include "worker/bakes/checks/checks.h"
 #include "worker/bakes/job.h"
 #include "worker/bakes/lightgrid/lightgrid.h"
 #include "worker/bakes/lightmap/lightmap.h"
@@ -28,6 +29,7 @@ static const struct {
     {"cells", lightgrid_run_cells},
     {"grid-file", lightgrid_run_file},
     {"merge", merge_run},
+    {"checks", checks_run},
     {"manifest", job_write_manifest},
 };
 

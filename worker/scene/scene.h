@@ -136,7 +136,8 @@ struct material {
     uint32_t alpha_mode;
     uint32_t albedo_texture, emission_texture;
     uint32_t name; /* offset in materials.names */
-    uint8_t double_sided, casts_shadows, vertex_colored, unused;
+    uint8_t double_sided, casts_shadows, vertex_colored;
+    uint8_t transmission_is_chosen; /* by a rule or by extras */
 };
 
 struct materials {

@@ -113,6 +113,7 @@ static void start_material(struct reader *reader, const json_t *json, size_t ind
         .double_sided = json_is_true(json_object_get(json, "doubleSided")),
         .casts_shadows = rules_flag(&reader->rules, &draft->controls, "shadows", true),
         .vertex_colored = draft->is_tinted,
+        .transmission_is_chosen = !!rules_value(&reader->rules, &draft->controls, "transmission"),
     };
     read_albedo(reader, json, draft, surface, &material);
     read_emission(reader, json, draft, surface, &material);

@@ -93,7 +93,6 @@ static void plan_texels(struct task *task, const struct chunking *chunking)
 static void plan_rest(struct task *task, const struct atlas *atlas, const struct chunking *chunking)
 {
     const struct geometry *geometry = &task->loaded->geometry;
-    task->plan = json_array();
     json_t *export =
         plan_add(task->plan, &(struct stage){.name = "export",
                                              .activity = "Writing the scene",
@@ -118,7 +117,6 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     if (bakes_texels)
         json_object_set(plan_need(pages, "texels", NULL), "chunks", chunking->of_pages);
     merge_plan(task->plan, atlas, &task->settings);
-    job_finish_plan(task);
 }
 
 bool lightmap_run_atlas(struct task *task, struct error *error)
@@ -140,7 +138,10 @@ bool lightmap_run_atlas(struct task *task, struct error *error)
     bundle_add(&listed, patches.items, patches.count, sizeof *patches.items);
     bundle_add(&listed, chunking.starts.items, chunking.starts.count, sizeof(uint32_t));
     task_emit(task, "patches", listed);
-    plan_rest(task, &atlas, &chunking);
+    task->plan = json_array();
+    if (!task->settings.check_only)
+        plan_rest(task, &atlas, &chunking);
+    job_finish_plan(task);
     task_note(task,
               json_pack("{s{si sf sI}}", "lightmap", "size", (int)atlas.size, "texels_per_meter",
                         atlas.texels_per_meter, "charts", (json_int_t)atlas.chart_count));

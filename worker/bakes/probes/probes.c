@@ -50,6 +50,12 @@ static struct probe_grid probe_grid_of(const struct geometry *geometry,
     return grid;
 }
 
+size_t probes_count(const struct geometry *geometry, const struct settings *settings)
+{
+    struct probe_grid grid = probe_grid_of(geometry, settings);
+    return lattice_size(&grid.lattice);
+}
+
 bool probes_plan(json_t *plan, const struct geometry *geometry, const struct settings *settings,
                  struct error *error)
 {

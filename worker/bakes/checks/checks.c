@@ -1,0 +1,26 @@
+#include "worker/bakes/checks/checks.h"
+
+#include "worker/bakes/checks/parts.h"
+#include "worker/task/plan.h"
+
+void checks_plan(json_t *plan, const struct settings *settings, bool has_atlas)
+{
+    json_t *stage = plan_add(
+        plan, &(struct stage){.name = "checks", .activity = "Checking the scene", .cost = 1e4});
+    plan_need(stage, "import", NULL);
+    if (settings->check_only)
+        plan_need(stage, "upload", NULL);
+    if (settings->check_only && has_atlas)
+        plan_need(stage, "atlas", "atlas");
+}
+
+bool checks_run(struct task *task, struct error *error)
+{
+    if (!load_world(task, error))
+        return false;
+    check_rooms(task);
+    check_glass(task);
+    check_buried_lamps(task);
+    check_facing(task);
+    return !task->settings.check_only || note_needs(task, error);
+}
