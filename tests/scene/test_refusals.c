@@ -160,6 +160,18 @@ START_TEST(pixels_are_counted_before_they_are_decoded)
 }
 END_TEST
 
+START_TEST(one_texture_past_the_limit_is_refused)
+{
+    uint8_t header[32] = {[2] = 10, [12] = 1, [13] = 64, [15] = 64, [16] = 32};
+    assert_refused(scene_try("'images':[{'uri':'a.tga'}],'textures':[{'source':0}],'materials':[{"
+                             "'pbrMetallicRoughness':{'baseColorTexture':{'index':0}}}]," MESH(
+                                 QUAD_WITH("", ",'material':0")),
+                             "{}",
+                             FILES(buffer_file("a.tga", (struct buffer){header, sizeof header}))),
+                   "16385 x 16384 pixels is past the limit");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_bad_document_is_refused_with_its_cause, 0, COUNT_OF(documents));
@@ -169,5 +181,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_missing_file_is_reported_at_once);
     tcase_add_test(tests, json_is_counted_before_it_is_parsed);
     tcase_add_loop_test(tests, nodes_are_counted_before_they_are_parsed, 0, 2);
+    tcase_add_test(tests, one_texture_past_the_limit_is_refused);
     tcase_add_test(tests, pixels_are_counted_before_they_are_decoded);
 }

@@ -163,8 +163,11 @@ static bool plan(struct textures *textures, struct decoding *decodings, size_t *
             continue;
         const struct image *source = &textures->document->images[image];
         int width, height;
-        if (!image_read_size(source->bytes, source->label.text, &width, &height, error))
+        if (!image_read_size(source->bytes, source->label.text, &width, &height, error)) {
+            if (error->code == ERROR_TOO_LARGE)
+                return false;
             width = height = 0;
+        }
         uint64_t pixel_count = (uint64_t)width * height;
         decodings[(*count)++] = (struct decoding){textures, image, pixel_count, NULL};
         for (uint32_t i = textures->first_order[image]; i != NO_TEXTURE; i = orders[i].next) {
