@@ -182,6 +182,23 @@ START_TEST(a_mesh_off_the_lightmap_passes_its_light_on)
 }
 END_TEST
 
+/* A crate is sunk into the floor, whose texels are as bright under it as around it. */
+START_TEST(a_buried_probe_takes_its_neighbours_light)
+{
+    struct level *level = room_with("");
+    level_material(level, 0, "");
+    level_box(level, (vec3){0, -0.8f, 0}, (vec3){0.4f, 0.5f, 0.4f}, 0, false);
+    level_place_unbaked(level);
+    struct baked *baked =
+        succeeded(upload(level, even_exr(2), NO_FILE, probes_with("'exposure': 1")));
+    byte_list bytes = indirect_bytes(baked);
+    for (size_t i = 0; i < bytes.count; i++)
+        assert_below(127 * pow(0.6, 1 / 2.2), bytes.items[i]);
+    free(bytes.items);
+    baked_free(baked);
+}
+END_TEST
+
 START_TEST(faults_are_named)
 {
     static const struct {
@@ -359,6 +376,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, bytes_are_gamma_encoded_and_exposed, 0, 2);
     tcase_add_test(tests, automatic_exposure_comes_from_the_upload);
     tcase_add_test(tests, a_mesh_off_the_lightmap_passes_its_light_on);
+    tcase_add_test(tests, a_buried_probe_takes_its_neighbours_light);
     tcase_add_loop_test(tests, faults_are_named, 0, 8);
     tcase_add_test(tests, our_own_bake_makes_the_round_trip);
     tcase_add_loop_test(tests, a_merge_follows_its_ratio_gamma_and_gain, 0, 6);

@@ -35,6 +35,9 @@ struct gatherer {
     struct fan fan;
     struct landing checked[RAY_BATCH];
     vec3 radiance[RAY_BATCH]; /* by fan ray */
+    /* Of that, the largest channel of what came from an uploaded lightmap. Bakers spread light into
+     * the texels inside solids, so it is no sign that a site is in the open. */
+    float uploaded[RAY_BATCH];
     const struct gather_plan *plan;
     struct wave *next;
 };
@@ -165,10 +168,12 @@ static inline void reflect(struct gatherer *gatherer, const struct cache_triangl
         }
     }
     if (plan->uploaded && !landing->back &&
-        uploaded_read(plan->uploaded, landing->triangle, landing->at, &landing->cached))
+        uploaded_read(plan->uploaded, landing->triangle, landing->at, &landing->cached)) {
         add_light(gatherer, landing->owner, landing->weight, landing->cached);
-    else
-        go_on(gatherer, landing);
+        gatherer->uploaded[landing->owner] = v3_largest(v3_mul(landing->weight, landing->cached));
+        return;
+    }
+    go_on(gatherer, landing);
 }
 
 static inline void land(struct gatherer *gatherer, const struct rays *rays, size_t i,
@@ -219,6 +224,7 @@ static void follow(struct gatherer *gatherer, const struct site *sites)
     const struct world *world = gatherer->plan->world;
     struct rays *first = &gatherer->first;
     memset(gatherer->radiance, 0, first->count * sizeof(vec3));
+    memset(gatherer->uploaded, 0, first->count * sizeof(float));
     shadows_begin(&gatherer->shadows, world, (struct tally){RESPONSE_SURFACE, gatherer->radiance});
     gatherer->next = &gatherer->waves[0];
     gatherer->next->rays.count = 0;
@@ -246,7 +252,7 @@ static void count_sightings(const struct gatherer *gatherer, struct sightings *s
         struct hit hit = rays_hit(rays, i);
         seen->rays++;
         seen->backs += hit.triangle != NO_TRIANGLE && v3_dot(hit.face, rays_direction(rays, i)) > 0;
-        seen->lit += v3_largest(gatherer->radiance[i]) > 0;
+        seen->lit += v3_largest(gatherer->radiance[i]) > gatherer->uploaded[i];
     }
 }
 
