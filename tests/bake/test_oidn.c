@@ -54,7 +54,7 @@ START_TEST(noise_goes_and_energy_stays)
 {
     double bias, raw = eaves_error("none", &bias), filtered = eaves_error("filter", &bias);
     double denoised = eaves_error("oidn", &bias);
-    ck_assert_double_ne(denoised, filtered);
+    ck_assert_double_lt(denoised, filtered);
     assert_below(denoised, raw / 3);
     assert_below(fabs(bias), 0.003);
 }

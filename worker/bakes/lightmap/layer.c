@@ -223,7 +223,7 @@ void layer_finish(struct layer *layer, const float *other_light)
         filter(layer, 0, errors.variance);
     }
     if (sheet->setup->oidn)
-        neural_denoise(sheet, layer->estimates[0], layer->results[0]);
+        neural_denoise(sheet, layer->results[0]);
     if (layer->response == RESPONSE_DIRECTED)
         filter(layer, 1, NULL);
     free(errors.variance);

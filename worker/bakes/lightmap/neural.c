@@ -31,15 +31,13 @@ static vec3 ratios(vec3 value, vec3 base)
     return (vec3){ratio(value.x, base.x), ratio(value.y, base.y), ratio(value.z, base.z)};
 }
 
-static void run_network(const struct sheet *sheet, const struct estimates *samples,
-                        const vec3 *guide, vec3 *light)
+static void run_network(const struct sheet *sheet, const vec3 *guide, vec3 *light)
 {
     size_t width = (size_t)sheet->width, height = (size_t)sheet->height;
     vec3 *image = mem_alloc(width * height, sizeof *image);
     for (size_t at = 0; at < width * height; at++) {
         uint32_t texel = sheet->grid[at];
-        image[at] =
-            texel == NO_TEXEL ? v3_splat(1) : ratios(estimates_mean(&samples[texel]), guide[texel]);
+        image[at] = texel == NO_TEXEL ? v3_splat(1) : ratios(light[texel], guide[texel]);
     }
     oidn_run(sheet->setup->oidn, sheet->thread, image, width, height);
     for (size_t at = 0; at < width * height; at++)
@@ -48,7 +46,7 @@ static void run_network(const struct sheet *sheet, const struct estimates *sampl
     free(image);
 }
 
-/* The network darkens heavy noise, and tints grey. This gives each neighbourhood its light back. */
+/* The network need not conserve light. This gives each neighbourhood its light back. */
 static void restore_energy(const struct sheet *sheet, const vec3 *guide, vec3 *light)
 {
     vec3 *blurred = mem_copy(light, sheet->count, sizeof *light);
@@ -58,7 +56,7 @@ static void restore_energy(const struct sheet *sheet, const vec3 *guide, vec3 *l
     free(blurred);
 }
 
-void neural_denoise(const struct sheet *sheet, const struct estimates *samples, vec3 *light)
+void neural_denoise(const struct sheet *sheet, vec3 *light)
 {
     if (sheet->count < LEAST_TEXELS)
         return;
@@ -70,7 +68,7 @@ void neural_denoise(const struct sheet *sheet, const struct estimates *samples, 
     }
     if (brightest > 0) {
         blur(sheet, guide);
-        run_network(sheet, samples, guide, light);
+        run_network(sheet, guide, light);
         restore_energy(sheet, guide, light);
     }
     free(guide);
