@@ -173,12 +173,21 @@ void level_box(struct level *level, vec3 center, vec3 size, float turn, bool inw
     vec3 axes[3] = {{cosf(turn) * size.x, 0, -sinf(turn) * size.x},
                     {0, size.y, 0},
                     {sinf(turn) * size.z, 0, cosf(turn) * size.z}};
+    /* Each corner is computed once, so that the box has no cracks. */
+    vec3 corners[8];
+    for (int i = 0; i < 8; i++) {
+        corners[i] = center;
+        for (int axis = 0; axis < 3; axis++)
+            corners[i] = v3_madd(corners[i], axes[axis], i >> axis & 1 ? 0.5f : -0.5f);
+    }
     for (int side = 0; side < 6; side++) {
-        int axis = side / 2;
+        int axis = side / 2, base = side % 2 << axis;
         bool along = (side % 2 == 1) != inward;
-        vec3 u = axes[(axis + (along ? 1 : 2)) % 3], v = axes[(axis + (along ? 2 : 1)) % 3];
-        vec3 middle = v3_madd(center, axes[axis], side % 2 ? 0.5f : -0.5f);
-        level_quad(level, v3_madd(middle, v3_add(u, v), -0.5f), u, v);
+        int u = 1 << (axis + (along ? 1 : 2)) % 3, v = 1 << (axis + (along ? 2 : 1)) % 3;
+        level_triangle(level, (vec3[]){corners[base], corners[base + u], corners[base + u + v]},
+                       NULL);
+        level_triangle(level, (vec3[]){corners[base], corners[base + u + v], corners[base + v]},
+                       NULL);
     }
 }
 

@@ -24,7 +24,7 @@ START_TEST(a_room_anywhere_on_lit_ground_is_dark)
     vec2 at = random_pair(random_mix((uint32_t)_i, 1));
     struct level *level = level_new();
     level_material(level, 0.8f, "");
-    int tiles = _i % 2 ? 180 : 1;
+    int tiles = _i % 6 == 1 ? 180 : 1;
     for (int i = 0; i < tiles * tiles; i++) {
         int column = i % tiles, row = i / tiles;
         float side = 9 / (float)tiles;
@@ -118,6 +118,27 @@ START_TEST(tiles_meet_without_seams)
         }
         assert_within(sides[0], sides[1], 0.01);
     }
+    baked_free(baked);
+}
+END_TEST
+
+/* Few rays leave each piece a noise of its own, which only stitching can hide. */
+START_TEST(pieces_that_meet_in_a_t_have_no_seam)
+{
+    struct level *level = level_new();
+    level_floor(level, (vec3){-0.5f, 0, 0}, 1, 3);
+    level_place(level);
+    level_floor(level, (vec3){0.5f, 0, 0.1f}, 1, 2);
+    level_place(level);
+    level_floor(level, (vec3){-50, 2, 0}, 100, 200);
+    level_place_unbaked(level);
+    struct baked *baked =
+        bake(level, "'lightmap': {'size': 64, 'samples': 32, 'denoise': 'none'}, 'sky.color': 1");
+    float gaps = 0;
+    for (int i = 0; i < 100; i++)
+        gaps += fabsf(read_floor(baked, -1e-3f, (float)i / 60 - 0.8f) -
+                      read_floor(baked, 1e-3f, (float)i / 60 - 0.8f));
+    assert_below(gaps / 100, 0.01 * PI / 2);
     baked_free(baked);
 }
 END_TEST
@@ -299,6 +320,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, no_light_gets_under_a_wall, 0, 2);
     tcase_add_loop_test(tests, a_sunk_box_or_a_rug_has_no_dark_halo, 0, 4);
     tcase_add_loop_test(tests, tiles_meet_without_seams, 0, 4);
+    tcase_add_test(tests, pieces_that_meet_in_a_t_have_no_seam);
     tcase_add_test(tests, a_large_chart_shows_no_border_between_its_tiles);
     tcase_add_loop_test(tests, a_coarse_smooth_sphere_has_a_smooth_terminator, 0, 4);
     tcase_add_loop_test(tests, a_texel_on_a_shadows_edge_holds_its_lit_share, 0, 8);

@@ -29,6 +29,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/shade.c worker/bakes/lightmap/shade.h \
 	worker/bakes/lightmap/sharp.c worker/bakes/lightmap/sharp.h \
 	worker/bakes/lightmap/sheet.h \
+	worker/bakes/lightmap/stitch.c worker/bakes/lightmap/stitch.h \
 	worker/bakes/lightmap/texel_stage.c \
 	worker/bakes/loaded.c worker/bakes/loaded.h \
 	worker/bakes/probes/listed.c worker/bakes/probes/listed.h \

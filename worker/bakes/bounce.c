@@ -8,6 +8,7 @@
 
 /* Passes of fewer rays than this in all are one chunk: round trips would cost more than they. */
 #define FUSED_RAYS 1.2e6
+#define SMALL_CACHE 40000.0f
 
 enum {
     LEAST_RAYS = 3,
@@ -23,18 +24,25 @@ struct passes {
     vec3 *aimed, *light[3];
 };
 
+static float usual_cells(const struct geometry *geometry)
+{
+    return clampf(200 * sqrtf((float)geometry->triangle_count), 12000, 150000);
+}
+
 size_t bounce_cell_budget(const struct geometry *geometry, const struct settings *settings)
 {
     if (!settings->bounces || settings->outputs == OUTPUT_AO || settings->uploaded_pages)
         return 0;
-    float cells = clampf(200 * sqrtf((float)geometry->triangle_count), 4000, 150000);
-    return (size_t)(cells * effort_of(settings)->cache_cells);
+    return (size_t)(usual_cells(geometry) * effort_of(settings)->cache_cells);
 }
 
-/* The noise of an early pass is averaged again by each later one, so it needs far fewer rays. */
-static uint32_t rays_of_pass(const struct settings *settings, int pass)
+/* The noise of an early pass is averaged again by each later one, so it needs far fewer rays. A
+ * small cache is cheap, and its every cell matters more. */
+static uint32_t rays_of_pass(const struct geometry *geometry, const struct settings *settings,
+                             int pass)
 {
     uint32_t rays = effort_of(settings)->cache_rays;
+    rays *= (uint32_t)clampf(SMALL_CACHE / usual_cells(geometry), 1, 8);
     for (int later = pass; later < settings->bounces && rays > LEAST_RAYS; later++)
         rays /= 3;
     return rays > LEAST_RAYS ? rays : LEAST_RAYS;
@@ -45,7 +53,7 @@ static double cost_of(const struct geometry *geometry, const struct settings *se
 {
     double rays = first == 1 ? 2 + 2.0 * effort_of(settings)->cache_aimed : 0;
     for (int pass = first; pass <= last; pass++)
-        rays += rays_of_pass(settings, pass);
+        rays += rays_of_pass(geometry, settings, pass);
     return rays * (double)bounce_cell_budget(geometry, settings);
 }
 
@@ -68,12 +76,12 @@ static const char *light_name(int pass)
 }
 
 /* What it takes to gather from the cache as `pass` left it. */
-static void need_pass(json_t *stage, bool fused, int pass, const char *of_first)
+static void need_pass(json_t *stage, bool fused, int pass)
 {
     char name[NAME_SIZE];
     plan_need(stage, "import", NULL);
     if (pass >= 1)
-        plan_need(stage, stage_of(name, fused, 1), of_first);
+        plan_need(stage, stage_of(name, fused, 1), "states aimed");
     for (int back = 0; back < 2 && pass - back >= 1; back++)
         plan_need(stage, stage_of(name, fused, pass - back), light_name(pass - back));
 }
@@ -94,7 +102,7 @@ void bounce_plan(json_t *plan, const struct geometry *geometry, const struct set
                                                        .cost = cost});
         plan_param(stage, "first", (size_t)first);
         plan_param(stage, "last", (size_t)last);
-        need_pass(stage, fused, first - 1, "states aimed");
+        need_pass(stage, fused, first - 1);
     }
 }
 
@@ -140,7 +148,7 @@ static void fill_group(void *context, size_t group, int thread)
                           passes->light[(pass + 2) % 3], passes->light[(pass + 1) % 3]};
     struct gather_plan plan = {.world = loaded->world, .cache = &cache, .bounces = pass - 1};
     struct gatherer *gatherer = gatherer_of(loaded->gatherers, thread);
-    uint32_t rays = rays_of_pass(&task->settings, pass);
+    uint32_t rays = rays_of_pass(&loaded->geometry, &task->settings, pass);
     uint32_t seed = random_mix((uint32_t)task->settings.seed, (uint32_t)pass << 24);
     vec3 *aimed = passes->aimed + range.first, *light = passes->light[pass % 3] + range.first;
     if (pass == 1)
@@ -181,10 +189,10 @@ bool bounce_run(struct task *task, struct error *error)
             emit_span(task, light_name(passes.pass), passes.light[passes.pass % 3], sizeof(vec3),
                       passes.span);
     }
-    if (first == 1)
+    if (first == 1) {
         emit_span(task, "states", passes.states, 1, passes.span);
-    if (first == 1 && last < task->settings.bounces)
         emit_span(task, "aimed", passes.aimed, sizeof(vec3), passes.span);
+    }
     free(passes.states);
     free(colors);
     return ok;
@@ -193,7 +201,28 @@ bool bounce_run(struct task *task, struct error *error)
 void bounce_need(json_t *stage, const struct geometry *geometry, const struct settings *settings)
 {
     need_pass(stage, is_fused(geometry, settings),
-              bounce_cell_budget(geometry, settings) ? settings->bounces : 0, "states");
+              bounce_cell_budget(geometry, settings) ? settings->bounces : 0);
+}
+
+static bool load_cache(struct task *task, struct error *error)
+{
+    struct loaded *loaded = task->loaded;
+    size_t cells = loaded->layout.cell_count;
+    int passes = task->settings.bounces;
+    uint8_t *states = mem_alloc(cells, 1);
+    vec3 *aimed = mem_alloc(cells, sizeof *aimed), **light = loaded->cell_light;
+    for (int i = 0; i < 2; i++)
+        light[i] = mem_resize(light[i], cells, sizeof(vec3));
+    bool ok = join(task, 1, "aimed", aimed, sizeof *aimed, error) &&
+              join_cache(task, passes, states, light[0], light[1], error);
+    for (int i = 0; ok && i < mini(passes, 2); i++)
+        cache_smooth(&loaded->layout, states, aimed, light[i]);
+    free(aimed);
+    if (ok)
+        loaded->cell_states = states;
+    else
+        free(states);
+    return ok;
 }
 
 bool bounce_load(struct task *task, struct cache *cache, struct gather_plan *plan,
@@ -202,18 +231,8 @@ bool bounce_load(struct task *task, struct cache *cache, struct gather_plan *pla
     if (!load_world(task, error))
         return false;
     struct loaded *loaded = task->loaded;
-    size_t cells = loaded->layout.cell_count;
-    if (cells && !loaded->cell_states) {
-        uint8_t *states = mem_alloc(cells, 1);
-        for (int i = 0; i < 2; i++)
-            loaded->cell_light[i] = mem_resize(loaded->cell_light[i], cells, sizeof(vec3));
-        if (!join_cache(task, task->settings.bounces, states, loaded->cell_light[0],
-                        loaded->cell_light[1], error)) {
-            free(states);
-            return false;
-        }
-        loaded->cell_states = states;
-    }
+    if (loaded->layout.cell_count && !loaded->cell_states && !load_cache(task, error))
+        return false;
     *cache = (struct cache){&loaded->layout, loaded->cell_states, loaded->cell_light[0],
                             loaded->cell_light[1]};
     *plan = (struct gather_plan){

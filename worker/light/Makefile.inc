@@ -12,7 +12,7 @@ libbaker_a_SOURCES += \
 	worker/light/oidn.c worker/light/oidn.h \
 	worker/light/pattern.c worker/light/pattern.h \
 	worker/light/response.h \
-	worker/light/site.c worker/light/site.h \
+	worker/light/site.h \
 	worker/light/sky.c worker/light/sky.h \
 	worker/light/surface.c worker/light/surface.h \
 	worker/light/tree.c worker/light/tree.h \

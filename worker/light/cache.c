@@ -193,11 +193,45 @@ vec2 cache_cell_point(const struct cache_layout *layout, size_t cell, vec2 withi
     const struct cache_triangle *entry = &layout->triangles[place->triangle];
     /* Rows widen, so the square root spreads points evenly by area. */
     float row = place->row, squared = row * row + within.y * (2 * row + 1);
-    float depth = sqrtf(maxf(squared, 0)) / maxf(entry->rows, 1);
+    float depth = minf(sqrtf(maxf(squared, 0)) / maxf(entry->rows, 1), 1);
     float across = ((float)place->column + within.x) / (float)((place->row >> entry->shift) + 1);
+    across = clampf(across, 0, 1);
     float weights[3];
     weights[entry->apex] = 1 - depth;
     weights[(entry->apex + 1) % 3] = depth * (1 - across);
     weights[(entry->apex + 2) % 3] = depth * across;
     return (vec2){weights[1], weights[2]};
+}
+
+void cache_smooth(const struct cache_layout *layout, const uint8_t *states, const vec3 *aimed,
+                  vec3 *light)
+{
+    vec3 *gathered = mem_resize(NULL, layout->cell_count, sizeof *gathered);
+    for (size_t cell = 0; cell < layout->cell_count; cell++)
+        gathered[cell] = v3_max(v3_sub(light[cell], aimed[cell]), v3_splat(0));
+    for (size_t cell = 0; cell < layout->cell_count; cell++) {
+        if (states[cell] != CELL_WHOLE)
+            continue;
+        const struct cache_cell *place = &layout->cells[cell];
+        const struct cache_triangle *entry = &layout->triangles[place->triangle];
+        float across = ((float)place->column + 0.5f) / (float)((place->row >> entry->shift) + 1);
+        vec3 sum = {0};
+        float count = 0;
+        for (int row = maxi(place->row - 1, 0); row <= mini(place->row + 1, entry->rows - 1);
+             row++) {
+            int last = row >> entry->shift, middle = (int)(across * (float)(last + 1));
+            size_t first = entry->first_cell + cache_cells_before((uint32_t)row, entry->shift);
+            /* A corner's cell counts only by way of the one between, so that no wall is crossed. */
+            if (states[first + (size_t)middle] != CELL_WHOLE)
+                continue;
+            for (int column = maxi(middle - 1, 0); column <= mini(middle + 1, last); column++) {
+                if (states[first + (size_t)column] == CELL_WHOLE) {
+                    sum = v3_add(sum, gathered[first + (size_t)column]);
+                    count++;
+                }
+            }
+        }
+        light[cell] = v3_madd(aimed[cell], sum, 1 / count);
+    }
+    free(gathered);
 }

@@ -55,6 +55,11 @@ void cache_layout_clear(struct cache_layout *layout);
 /* The weights of corners 1 and 2 at a point of a cell, given from (0, 0) to (1, 1). */
 vec2 cache_cell_point(const struct cache_layout *layout, size_t cell, vec2 within);
 
+/* Averages the part of `light` that is not `aimed` over neighbouring cells. One cell whose ray met
+ * a bright spot would otherwise throw a blotch on whatever is beside it. */
+void cache_smooth(const struct cache_layout *layout, const uint8_t *states, const vec3 *aimed,
+                  vec3 *light);
+
 /* The number of cells in the rows before `row`. */
 static inline uint32_t cache_cells_before(uint32_t row, uint32_t shift)
 {

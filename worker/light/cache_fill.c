@@ -30,7 +30,7 @@ static struct site sample_site(const struct gather_plan *plan, size_t cell, uint
 static void find_corners(const struct gather_plan *plan, size_t cell, struct site corners[SIDES])
 {
     static const vec2 outline[SIDES] = {
-        {-0.01f, -0.01f}, {1.01f, -0.01f}, {1.01f, 1.01f}, {-0.01f, 1.01f}};
+        {-0.02f, -0.02f}, {1.02f, -0.02f}, {1.02f, 1.02f}, {-0.02f, 1.02f}};
     const struct cache_layout *layout = plan->cache->layout;
     struct facet facet = facet_load(plan->world->geometry, layout->cells[cell].triangle);
     vec3 inset = facet_inset(&facet, 8 * facet.clearance);

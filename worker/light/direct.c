@@ -22,46 +22,45 @@ void shadows_flush(struct shadows *shadows)
     rays->count = 0;
 }
 
-/* On a smooth shape, light that the normal faces can lie behind the flat triangle, which would cut
- * the terminator into steps. Such a ray may go through the bulge, if it comes out of a face that
- * is turned much as this one is. That rules out passing through a wall. */
-static bool skim(const struct world *world, const struct site *site, struct arrival *arrival,
-                 vec3 *origin)
+INLINED void queue(struct shadows *shadows, const struct site *site, vec3 origin, vec3 direction,
+                   float distance, vec3 light, uint32_t owner)
 {
-    vec3 inside = v3_madd(site->position, site->face, -2 * site->clearance);
-    struct hit exit = trace_one(world->tracer, inside, arrival->direction, arrival->distance);
-    vec3 face = v3_normalize(exit.face);
-    if (exit.triangle == NO_TRIANGLE || v3_dot(face, arrival->direction) <= 0 ||
-        v3_dot(face, site->face) < 0.2f || !facet_load(world->geometry, exit.triangle).smooth)
-        return false;
-    *origin =
-        v3_madd(v3_madd(inside, arrival->direction, exit.distance), face, 2 * site->clearance);
-    arrival->distance -= exit.distance;
-    return true;
-}
-
-static inline void push(struct shadows *shadows, const struct site *site, struct arrival arrival,
-                        vec3 weight, uint32_t owner)
-{
-    float factor = response_factor(site->normal, arrival.direction);
-    vec3 origin = site->position;
-    if (!(factor > 0 && v3_largest(arrival.irradiance) > 0))
-        return;
-    if (v3_dot(site->face, arrival.direction) < 0 && !skim(shadows->world, site, &arrival, &origin))
-        return;
     shadows->marks[shadows->rays.count] = shadows->mark;
     /* A lamp that sits on a surface must not be shadowed by it. */
-    float far = maxf(arrival.distance * (1 - 0x1p-16f) - site->clearance, 0);
-    rays_push(&shadows->rays, origin, arrival.direction, far,
-              v3_scale(v3_mul(arrival.irradiance, weight), factor), owner);
+    float far = maxf(distance * (1 - 0x1p-16f) - site->clearance, 0);
+    rays_push(&shadows->rays, origin, direction, far, light, owner);
     if (shadows->rays.count == RAY_BATCH)
         shadows_flush(shadows);
 }
 
-void shadows_push(struct shadows *shadows, const struct site *site, struct arrival arrival,
+/* On a smooth shape, light that the normal faces can lie behind the flat triangle, which would cut
+ * the terminator into steps. Such a ray may go through the bulge, if it comes out of a face that
+ * is turned much as this one is. That rules out passing through a wall. */
+static void skim(struct shadows *shadows, const struct site *site, vec3 direction, float distance,
+                 vec3 light, uint32_t owner)
+{
+    const struct world *world = shadows->world;
+    vec3 inside = v3_madd(site->position, site->face, -2 * site->clearance);
+    struct hit exit = trace_one(world->tracer, inside, direction, distance);
+    vec3 face = v3_normalize(exit.face);
+    if (exit.triangle != NO_TRIANGLE && v3_dot(face, direction) > 0 &&
+        v3_dot(face, site->face) > 0.2f && facet_load(world->geometry, exit.triangle).smooth)
+        queue(shadows, site,
+              v3_madd(v3_madd(inside, direction, exit.distance), face, 2 * site->clearance),
+              direction, distance - exit.distance, light, owner);
+}
+
+INLINED void push(struct shadows *shadows, const struct site *site, struct arrival arrival,
                   vec3 weight, uint32_t owner)
 {
-    push(shadows, site, arrival, weight, owner);
+    float factor = response_factor(site->normal, arrival.direction);
+    if (!(factor > 0 && v3_largest(arrival.irradiance) > 0))
+        return;
+    vec3 light = v3_scale(v3_mul(arrival.irradiance, weight), factor);
+    if (v3_dot(site->face, arrival.direction) < 0)
+        skim(shadows, site, arrival.direction, arrival.distance, light, owner);
+    else
+        queue(shadows, site, site->position, arrival.direction, arrival.distance, light, owner);
 }
 
 static bool within_reach(const struct reaching_lamp *lamp, struct box box)

@@ -17,10 +17,6 @@ struct shadows {
 
 void shadows_begin(struct shadows *shadows, const struct world *world, struct tally tally);
 
-/* Queues `arrival` at `site`, times `weight`, for the tally's entry `owner`. */
-void shadows_push(struct shadows *shadows, const struct site *site, struct arrival arrival,
-                  vec3 weight, uint32_t owner);
-
 /* The tally is complete only after this. */
 void shadows_flush(struct shadows *shadows);
 

@@ -3,8 +3,6 @@
 /* A disc's strata are about square when its angle has this many times the cuts of its radius. */
 #define POLAR_ASPECT 3.0f
 
-typedef float site_vectors[3][FAN_MOST_SITES + LANES];
-
 static inline vec3 get(const site_vectors v, size_t i)
 {
     return (vec3){v[0][i], v[1][i], v[2][i]};
@@ -17,10 +15,11 @@ static inline void set(site_vectors v, size_t i, vec3 value)
     v[2][i] = value.z;
 }
 
-INLINED vec3 direction_of(vec2 random, bool in_air, vec3 tangent, vec3 bitangent, vec3 normal,
+/* `in_air` is 0 or 1, so that there is no branch. */
+INLINED vec3 direction_of(vec2 random, float in_air, vec3 tangent, vec3 bitangent, vec3 normal,
                           vec3 face)
 {
-    float cosine = sqrtf(1 - random.x), height = in_air ? 1 - 2 * random.x : cosine;
+    float height = in_air * (1 - 2 * random.x) + (1 - in_air) * sqrtf(1 - random.x);
     vec2 around = v2_scale(circle_point(random.y), sqrtf(maxf(1 - height * height, 0)));
     vec3 direction =
         v3_madd(v3_madd(v3_scale(normal, height), tangent, around.x), bitangent, around.y);
@@ -32,7 +31,22 @@ vec3 fan_direction(const struct site *site, vec2 random)
 {
     vec3 tangent, bitangent;
     v3_basis(site->normal, &tangent, &bitangent);
-    return direction_of(random, false, tangent, bitangent, site->normal, site->face);
+    return direction_of(random, 0, tangent, bitangent, site->normal, site->face);
+}
+
+/* Neighbours share strata only if their tangents agree. v3_basis flips at a plane that holds the
+ * normals of floors, where rounding would flip it from one site to the next. This turns about one
+ * odd axis instead, and falls back on a second at that axis itself. */
+WIDE_KERNEL static void make_tangents(struct fan *fan)
+{
+    for (size_t i = 0; i < (fan->count + LANES - 1) / LANES * LANES; i++) {
+        vec3 normal = get(fan->normal, i), tangent = v3_cross((vec3){0.48f, 0.6f, 0.64f}, normal);
+        float at_axis = v3_dot(tangent, tangent) < 1e-4f ? 1 : 0;
+        tangent = v3_madd(tangent, v3_cross((vec3){1, 0, 0}, normal), at_axis);
+        tangent = v3_scale(tangent, 1 / sqrtf(v3_dot(tangent, tangent) + FLT_MIN));
+        set(fan->tangent, i, tangent);
+        set(fan->bitangent, i, v3_cross(normal, tangent));
+    }
 }
 
 void fan_begin(struct fan *fan, const struct pattern *pattern, const struct site *sites,
@@ -45,68 +59,49 @@ void fan_begin(struct fan *fan, const struct pattern *pattern, const struct site
     fan->next_sample = 0;
     fan->in_air = count && site_is_in_air(&sites[0]);
     for (size_t i = 0; i < count; i++) {
-        vec3 normal = fan->in_air ? (vec3){0, 1, 0} : sites[i].normal, tangent, bitangent;
-        /* Neighbours share strata only if their tangents agree. v3_basis flips at a plane that
-         * holds the normals of floors, where rounding would flip it from one site to the next. */
-        vec3 lean = v3_normalize(v3_cross((vec3){0.48f, 0.6f, 0.64f}, normal));
-        if (v3_dot(lean, lean) > 0.5f) {
-            tangent = lean;
-            bitangent = v3_cross(normal, tangent);
-        } else {
-            v3_basis(normal, &tangent, &bitangent);
-        }
         set(fan->position, i, sites[i].position);
         set(fan->span_u, i, sites[i].span_u);
         set(fan->span_v, i, sites[i].span_v);
-        set(fan->tangent, i, tangent);
-        set(fan->bitangent, i, bitangent);
-        set(fan->normal, i, normal);
+        set(fan->normal, i, fan->in_air ? (vec3){0, 1, 0} : sites[i].normal);
         set(fan->face, i, sites[i].face);
         fan->place[i] = sites[i].pattern;
     }
+    make_tangents(fan);
 }
 
-/* Makes the rays of sites `first` to `first + LANES`, whether or not there are that many. */
-WIDE_KERNEL static void make_rays(const struct fan *restrict fan,
-                                  const struct stratum *restrict stratum, size_t first,
-                                  float origins[restrict 3][LANES],
-                                  float directions[restrict 3][LANES])
+/* Appends one stratum's rays. Whole vectors are written, so some land past the last. */
+WIDE_KERNEL static void make_rays(const struct fan *restrict fan, struct stratum stratum, float far,
+                                  struct rays *restrict rays)
 {
-    float x[LANES], y[LANES];
-    for (size_t lane = 0; lane < LANES; lane++) {
-        vec2 random = pattern_point(fan->pattern, stratum, fan->place[first + lane]);
-        x[lane] = random.x;
-        y[lane] = random.y;
+    size_t start = rays->count, count = (fan->count + LANES - 1) / LANES * LANES;
+    float x[FAN_MOST_SITES], y[FAN_MOST_SITES], in_air = fan->in_air;
+    const struct pattern *restrict pattern = fan->pattern;
+    for (size_t i = 0; i < count; i++) {
+        vec2 random = pattern_point(pattern, &stratum, fan->place[i]);
+        x[i] = random.x;
+        y[i] = random.y;
     }
-    for (size_t lane = 0; lane < LANES; lane++) {
-        size_t i = first + lane;
-        lane_set(origins, lane,
-                 pattern_spread(stratum, fan->place[i], get(fan->position, i), get(fan->span_u, i),
+    for (size_t i = 0; i < count; i++) {
+        rays_set(rays->origin, start + i,
+                 pattern_spread(&stratum, fan->place[i], get(fan->position, i), get(fan->span_u, i),
                                 get(fan->span_v, i)));
-    }
-    bool in_air = fan->in_air;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        size_t i = first + lane;
-        lane_set(directions, lane,
-                 direction_of((vec2){x[lane], y[lane]}, in_air, get(fan->tangent, i),
+        rays_set(rays->direction, start + i,
+                 direction_of((vec2){x[i], y[i]}, in_air, get(fan->tangent, i),
                               get(fan->bitangent, i), get(fan->normal, i), get(fan->face, i)));
+        rays->near[start + i] = 0;
+        rays->far[start + i] = far;
+        rays->owner[start + i] = (uint32_t)i;
     }
+    for (size_t i = 0; i < count; i++)
+        rays->weight[start + i] = v3_splat(1);
+    rays->count += fan->count;
 }
 
 bool fan_next(struct fan *fan, float far, struct rays *rays)
 {
     rays->count = 0;
-    for (; fan->next_sample < fan->samples && rays->count + fan->count <= RAY_BATCH;
-         fan->next_sample++) {
-        struct stratum stratum =
-            pattern_stratum(fan->next_sample, fan->samples, POLAR_ASPECT, fan->seed);
-        for (size_t first = 0; first < fan->count; first += LANES) {
-            float origins[3][LANES], directions[3][LANES];
-            make_rays(fan, &stratum, first, origins, directions);
-            for (size_t lane = 0; lane < LANES && first + lane < fan->count; lane++)
-                rays_push(rays, lane_get(origins, lane), lane_get(directions, lane), far,
-                          v3_splat(1), (uint32_t)(first + lane));
-        }
-    }
+    while (fan->next_sample < fan->samples && rays->count + fan->count <= RAY_BATCH)
+        make_rays(fan, pattern_stratum(fan->next_sample++, fan->samples, POLAR_ASPECT, fan->seed),
+                  far, rays);
     return rays->count > 0;
 }

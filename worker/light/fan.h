@@ -11,17 +11,15 @@ enum {
     FAN_MOST_SITES = 64
 };
 
+typedef float site_vectors[3][FAN_MOST_SITES];
+
 struct fan {
     const struct pattern *pattern;
     size_t count;
     uint32_t samples, seed, next_sample;
     bool in_air;
-    /* By site, with room to read a whole packet past the last. */
-    float position[3][FAN_MOST_SITES + LANES], span_u[3][FAN_MOST_SITES + LANES],
-        span_v[3][FAN_MOST_SITES + LANES], tangent[3][FAN_MOST_SITES + LANES],
-        bitangent[3][FAN_MOST_SITES + LANES], normal[3][FAN_MOST_SITES + LANES],
-        face[3][FAN_MOST_SITES + LANES];
-    uint32_t place[FAN_MOST_SITES + LANES];
+    site_vectors position, span_u, span_v, tangent, bitangent, normal, face;
+    uint32_t place[FAN_MOST_SITES];
 };
 
 /* The sites are all on surfaces or all in the air. */

@@ -4,37 +4,52 @@
 
 #include <string.h>
 
-/* The ratio of noise to detail is itself noisy, so a detail goes wholly unless it is clearly more
- * than noise. One that is stays almost whole. */
-#define CAUTION 2.5f
+/* A detail must be this many times the noise, in energy, before any of it stays; and DOUBT more
+ * times if it is steeper than STEEPEST times the light per distance to its surroundings. */
+#define CAUTION 0.9f
+#define DOUBT 6.0f
+#define STEEPEST 0.5f
+/* The share of that doubt where the distance is unknown. */
+#define PLAIN_DOUBT 0.1f
 
 typedef float octet __attribute__((vector_size(32), aligned(4), may_alias));
+
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 
 /* Mean squares of a detail: of the two estimates' mean, and of half their difference. */
 typedef vec2 energy;
 
+/* Where a level's step each way ends: twice the point, plus 1 if it then heads forth. A step turns
+ * back at an edge. Stopping there instead would let one bright sample on the edge stand for all
+ * that is beyond it. */
+struct jump {
+    uint32_t ways[2];
+};
+
 struct work {
     size_t count;
     int axes;
-    struct link *links[3], *far_links[3]; /* one step of this level and of the next */
+    struct jump *links[3], *far_links[3]; /* one step of this level and of the next */
     struct estimates *fine, *coarse, *spare;
     energy *energies, *spare_energies;
 };
 
-WIDE_KERNEL static void blur_values(const struct link *links, size_t count,
+WIDE_KERNEL static void blur_values(const struct jump *links, size_t count,
                                     const struct estimates *from, struct estimates *to)
 {
     const octet *in = (const octet *)from;
     for (size_t i = 0; i < count; i++)
-        ((octet *)to)[i] = (in[links[i].back] + in[links[i].forth]) * 0.25f + in[i] * 0.5f;
+        ((octet *)to)[i] =
+            (in[links[i].ways[0] / 2] + in[links[i].ways[1] / 2]) * 0.25f + in[i] * 0.5f;
 }
 
-static void blur_energies(struct work *work, struct link *const links[3])
+static void blur_energies(struct work *work, struct jump *const links[3])
 {
     for (int axis = 0; axis < work->axes; axis++) {
         energy *in = work->energies, *out = work->spare_energies;
         for (size_t i = 0; i < work->count; i++)
-            out[i] = v2_add(v2_add(in[links[axis][i].back], in[links[axis][i].forth]), in[i]);
+            out[i] = v2_add(v2_add(in[links[axis][i].ways[0] / 2], in[links[axis][i].ways[1] / 2]),
+                            in[i]);
         work->energies = out;
         work->spare_energies = in;
     }
@@ -46,11 +61,12 @@ static void make_coarse(struct work *work)
     for (int axis = 0; axis < work->axes; axis++) {
         /* Alternates so that the last axis lands in `coarse`. */
         struct estimates *to = (work->axes - axis) % 2 ? work->coarse : work->spare;
-        const struct link *links = work->links[axis];
+        const struct jump *links = work->links[axis];
         blur_values(links, work->count, from, to);
         for (size_t i = 0; i < work->count; i++)
-            work->far_links[axis][i] =
-                (struct link){links[links[i].back].back, links[links[i].forth].forth};
+            for (int way = 0; way < 2; way++)
+                work->far_links[axis][i].ways[way] =
+                    links[links[i].ways[way] / 2].ways[links[i].ways[way] % 2];
         from = to;
     }
 }
@@ -60,33 +76,58 @@ static vec3 half_difference(const struct estimates *estimates)
     return v3_scale(v3_sub(estimates->first, estimates->second), 0.5f);
 }
 
-static void keep_real_details(struct work *work, float scale, vec3 *result, float *variance)
+static void measure_details(struct work *work, float scale)
 {
+    const struct estimates *fine = work->fine, *coarse = work->coarse;
     for (size_t i = 0; i < work->count; i++) {
-        octet detail = (((octet *)work->fine)[i] - ((octet *)work->coarse)[i]) * scale;
-        ((octet *)work->spare)[i] = detail;
-        vec3 mean = estimates_mean(&work->spare[i]), noise = half_difference(&work->spare[i]);
-        work->energies[i] = (energy){v3_dot(mean, mean), v3_dot(noise, noise)};
+        quad first = (*(const quad *)&fine[i].first - *(const quad *)&coarse[i].first) * scale;
+        quad second = (*(const quad *)&fine[i].second - *(const quad *)&coarse[i].second) * scale;
+        quad mean = (first + second) * 0.5f, noise = (first - second) * 0.5f;
+        mean *= mean;
+        noise *= noise;
+        work->energies[i] = (energy){mean[0] + mean[1] + mean[2], noise[0] + noise[1] + noise[2]};
     }
     blur_energies(work, work->links);
     blur_energies(work, work->far_links);
-    float to_mean = powf(3, -2 * (float)work->axes) / 3;
+}
+
+/* Adds what is real of this level's details to `kept`, and to its fourth lane the error: noise
+ * that stays, and detail that may have been real. */
+static void keep_real_details(struct work *work, int level, float scale, quad *kept)
+{
+    measure_details(work, scale);
+    const struct estimates *fine = work->fine, *coarse = work->coarse;
+    float window = powf(3, 2 * (float)work->axes) * 3, to_variance = 1 / (window * scale * scale);
+    /* One bright spot met by both estimates of a point can pass for the finest detail alone. */
+    float most_doubt = DOUBT * (1 + 5 / (float)(1 << 2 * level));
+    float steepest = STEEPEST * scale * (float)(1 << level) * sqrtf(window) / 6;
     for (size_t i = 0; i < work->count; i++) {
         energy seen = work->energies[i];
-        float ratio = CAUTION * seen.y / seen.x, gain = maxf(1 - ratio * ratio, 0);
-        result[i] = v3_madd(result[i], estimates_mean(&work->spare[i]), gain / scale);
-        if (variance)
-            variance[i] += gain * seen.y * to_mean / (scale * scale);
+        quad around = *(const quad *)&coarse[i].first + *(const quad *)&coarse[i].second;
+        float likely = (around[0] + around[1] + around[2]) * coarse[i].nearness * steepest;
+        float doubt = coarse[i].nearness > 0 ? seen.x / (seen.x + likely * likely) : PLAIN_DOUBT;
+        float ratio = (CAUTION + most_doubt * doubt) * seen.y / seen.x,
+              gain = maxf(1 - ratio * ratio, 0);
+        quad detail =
+            (*(const quad *)&fine[i].first + *(const quad *)&fine[i].second - around) * 0.5f;
+        detail *= gain;
+        float lost = (1 - gain) * (1 - gain) * (1 - doubt) * maxf(seen.x - seen.y, 0);
+        detail[3] = (gain * seen.y + lost) * to_variance;
+        kept[i] += detail;
     }
 }
 
-/* Keeps squares within the range of floats, whatever the unit of light. */
+/* Keeps squares within the range of floats, whatever the unit of light. 0 if all values are the
+ * same, as they are under an open sky or in the dark. */
 static float choose_scale(const struct filter_input *input)
 {
-    float largest = 0x1p-40f;
+    struct box range = box_empty();
     for (size_t i = 0; i < input->count; i++)
-        largest = maxf(largest, v3_largest(v3_abs(estimates_mean(&input->values[i]))));
-    return ldexpf(1, 16 - ilogbf(largest));
+        range = box_grow(box_grow(range, input->values[i].first), input->values[i].second);
+    float largest = v3_largest(v3_max(v3_abs(range.min), v3_abs(range.max)));
+    return v3_largest(box_size(range)) > largest * 1e-5f
+               ? ldexpf(1, 16 - ilogbf(maxf(largest, 0x1p-40f)))
+               : 0;
 }
 
 static void swap_levels(struct work *work)
@@ -95,7 +136,7 @@ static void swap_levels(struct work *work)
     work->fine = work->coarse;
     work->coarse = fine;
     for (int axis = 0; axis < work->axes; axis++) {
-        struct link *links = work->links[axis];
+        struct jump *links = work->links[axis];
         work->links[axis] = work->far_links[axis];
         work->far_links[axis] = links;
     }
@@ -106,7 +147,7 @@ void filter_run(const struct filter_input *input, vec3 *result, float *variance)
     size_t count = input->count, axes = (size_t)input->axes;
     struct estimates *values = mem_resize(NULL, 3 * count, sizeof *values);
     energy *energies = mem_resize(NULL, 2 * count, sizeof *energies);
-    struct link *links = mem_resize(NULL, 2 * axes * count, sizeof *links);
+    struct jump *links = mem_resize(NULL, 2 * axes * count, sizeof *links);
     struct work work = {.count = count,
                         .axes = input->axes,
                         .fine = memcpy(values, input->values, count * sizeof *values),
@@ -115,25 +156,29 @@ void filter_run(const struct filter_input *input, vec3 *result, float *variance)
                         .energies = energies,
                         .spare_energies = energies + count};
     for (size_t axis = 0; axis < axes; axis++) {
-        work.links[axis] = memcpy(links + axis * count, input->links[axis], count * sizeof *links);
+        work.links[axis] = links + axis * count;
+        for (size_t i = 0; i < count; i++) {
+            struct link link = input->links[axis][i];
+            work.links[axis][i] = (struct jump){
+                {2 * link.back + (link.back == i), 2 * link.forth + (link.forth != i)}};
+        }
         work.far_links[axis] = links + (axes + axis) * count;
     }
-    memset(result, 0, count * sizeof *result);
-    if (variance)
-        memset(variance, 0, count * sizeof *variance);
-
+    quad *kept = mem_alloc(count, sizeof *kept);
     float scale = choose_scale(input);
-    for (int level = 0; level < input->levels; level++) {
+    for (int level = 0; level < input->levels && scale > 0; level++) {
         make_coarse(&work);
-        keep_real_details(&work, scale, result, variance);
+        keep_real_details(&work, level, scale, kept);
         swap_levels(&work);
     }
     for (size_t i = 0; i < count; i++) {
-        result[i] = v3_add(result[i], estimates_mean(&work.fine[i]));
+        result[i] =
+            v3_add((vec3){kept[i][0], kept[i][1], kept[i][2]}, estimates_mean(&work.fine[i]));
         vec3 noise = half_difference(&work.fine[i]);
         if (variance)
-            variance[i] += v3_dot(noise, noise) / 3;
+            variance[i] = kept[i][3] + v3_dot(noise, noise) / 3;
     }
+    free(kept);
     free(values);
     free(energies);
     free(links);

@@ -18,9 +18,11 @@ struct link {
 
 struct estimates {
     vec3 first;
-    float unused;
+    /* The mean of 1 / distance to what the point sees, in steps of the grid; 0 if unknown. Gathered
+     * light changes slowly far from other surfaces (Ward 1988), so fine detail there is noise. */
+    float nearness;
     vec3 second;
-    float unused_too;
+    float unused;
 };
 
 struct filter_input {

@@ -1,5 +1,6 @@
 #include "worker/light/gather.h"
 
+#include "common/memory.h"
 #include "worker/light/uploaded.h"
 
 enum {
@@ -22,7 +23,8 @@ struct wave {
 struct landing {
     uint32_t triangle, owner;
     vec2 at;
-    vec3 direction, weight;
+    vec3 point, direction, weight;
+    float distance;
     struct path path;
     bool back;
     vec3 cached; /* the cell's light, if the landing turns out to see its anchor */
@@ -31,7 +33,7 @@ struct landing {
 struct gatherer {
     struct rays first, checks;
     struct wave waves[2];
-    struct shadows shadows;
+    struct shadows shadows, path_shadows;
     struct fan fan;
     struct landing checked[RAY_BATCH];
     vec3 radiance[RAY_BATCH]; /* by fan ray */
@@ -44,7 +46,11 @@ struct gatherer {
 
 struct gatherer *gatherers_new(int threads)
 {
-    return rays_alloc((size_t)threads, sizeof(struct gatherer));
+    struct gatherer *gatherers = mem_alloc((size_t)threads, sizeof *gatherers);
+    for (int i = 0; i < threads; i++)
+        gatherers[i].checks.scattered = gatherers[i].waves[0].rays.scattered =
+            gatherers[i].waves[1].rays.scattered = gatherers[i].path_shadows.rays.scattered = true;
+    return gatherers;
 }
 
 struct gatherer *gatherer_of(struct gatherer *gatherers, int thread)
@@ -67,12 +73,15 @@ static struct site landing_site(const struct world *world, const struct landing 
     struct facet facet = facet_load(world->geometry, landing->triangle);
     struct site site = facet_site(&facet, landing->at);
     if (landing->back) {
-        site.position = v3_madd(site.position, site.face, -2 * site.clearance);
         site.normal = v3_scale(site.normal, -1);
         site.face = v3_scale(site.face, -1);
     }
-    /* Rounding can put a hit at the foot of a wall just behind it. The way back is always open. */
-    site.position = v3_madd(site.position, landing->direction, -4 * site.clearance);
+    /* Rounding can put a hit at the foot of a wall just behind it. So start from the ray, which
+     * is known to be open, and not from the weights, which are coarse on a large triangle. */
+    vec3 point = v3_madd(landing->point, landing->direction,
+                         -minf(4 * site.clearance, landing->distance / 2));
+    float height = v3_dot(v3_sub(point, facet.corner), site.face);
+    site.position = v3_madd(point, site.face, maxf(site.clearance - height, 0));
     return site;
 }
 
@@ -89,7 +98,7 @@ static void go_on(struct gatherer *gatherer, const struct landing *landing)
         return;
     weight = v3_scale(weight, 1 / survival);
     vec2 random = {random_unit(random_mix(key, 1)), random_unit(random_mix(key, 2))};
-    direct_sample(&gatherer->shadows, &world->lamps[LAMPS_SAMPLED], &site, random, weight,
+    direct_sample(&gatherer->path_shadows, &world->lamps[LAMPS_SAMPLED], &site, random, weight,
                   landing->owner);
     struct wave *next = gatherer->next;
     next->paths[next->rays.count] =
@@ -120,7 +129,7 @@ static bool go_through(struct gatherer *gatherer, const struct rays *rays, size_
     next->paths[slot].panes++;
     rays_push(&next->rays, rays_origin(rays, i), landing->direction, INFINITY,
               v3_scale(v3_mul(landing->weight, passing), 1 / chance), landing->owner);
-    next->rays.packets[slot / LANES].near[slot % LANES] = rays_hit(rays, i).distance * (1 + 1e-5f);
+    next->rays.near[slot] = rays_hit(rays, i).distance * (1 + 1e-5f);
     return true;
 }
 
@@ -145,14 +154,20 @@ static bool meet_material(struct gatherer *gatherer, const struct rays *rays, si
     return true;
 }
 
+INLINED bool is_cached(const struct gather_plan *plan, const struct cache_triangle *entry, bool own,
+                       float distance)
+{
+    return plan->cache->states && entry->first_cell != NO_CELL &&
+           !(own && distance < plan->near_cells * entry->cell_size);
+}
+
 static inline void reflect(struct gatherer *gatherer, const struct cache_triangle *entry,
-                           float distance, struct landing *landing)
+                           struct landing *landing)
 {
     const struct gather_plan *plan = gatherer->plan;
     const struct cache *cache = plan->cache;
     bool own = landing->path.depth == 0;
-    if (cache->states && !landing->back && entry->first_cell != NO_CELL &&
-        !(own && distance < plan->near_cells * entry->cell_size)) {
+    if (!landing->back && is_cached(plan, entry, own, landing->distance)) {
         uint32_t cell = cache_cell_at(entry, landing->at);
         /* Deeper paths would need still earlier passes, but carry too little to tell. */
         landing->cached = own ? cache->last[cell] : cache->before[cell];
@@ -192,8 +207,10 @@ static inline void land(struct gatherer *gatherer, const struct rays *rays, size
     const struct material *material = &plan->world->surfaces.materials->items[entry->material];
     struct landing landing = {.triangle = hit.triangle,
                               .owner = owner,
-                              .at = rays_hit_at(rays, i),
+                              .at = hit.at,
+                              .point = v3_madd(rays_origin(rays, i), direction, hit.distance),
                               .direction = direction,
+                              .distance = hit.distance,
                               .weight = rays->weight[i],
                               .path = path,
                               .back = v3_dot(hit.face, direction) > 0};
@@ -202,7 +219,34 @@ static inline void land(struct gatherer *gatherer, const struct rays *rays, size
     else if (!meet_material(gatherer, rays, i, material, &landing))
         return;
     if (path.depth < plan->bounces && v3_largest(landing.weight) > 0)
-        reflect(gatherer, entry, hit.distance, &landing);
+        reflect(gatherer, entry, &landing);
+}
+
+/* Most of a site's own rays end in an even sky, or in a whole cell of a plain material. */
+INLINED bool land_quickly(struct gatherer *gatherer, uint32_t i)
+{
+    const struct gather_plan *plan = gatherer->plan;
+    const struct cache *cache = plan->cache;
+    const struct rays *rays = &gatherer->first;
+    if (rays->triangle[i] == NO_TRIANGLE) {
+        const struct sky *sky = &plan->world->sky.sky;
+        if (sky->pixels || plan->skips_direct)
+            return false;
+        gatherer->radiance[i] = sky->color;
+        return true;
+    }
+    const struct cache_triangle *entry = &cache->layout->triangles[rays->triangle[i]];
+    if (!plan->bounces)
+        return entry->plain;
+    if (!entry->plain || v3_dot(rays_get(rays->face, i), rays_direction(rays, i)) > 0 ||
+        !is_cached(plan, entry, true, rays->far[i]))
+        return false;
+    uint32_t cell = cache_cell_at(entry, rays_hit(rays, i).at);
+    if (cache->states[cell] != CELL_WHOLE)
+        return false;
+    gatherer->radiance[i] =
+        v3_mul(plan->world->surfaces.materials->items[entry->material].albedo, cache->last[cell]);
+    return true;
 }
 
 static void settle_checks(struct gatherer *gatherer)
@@ -225,12 +269,17 @@ static void follow(struct gatherer *gatherer, const struct site *sites)
     struct rays *first = &gatherer->first;
     memset(gatherer->radiance, 0, first->count * sizeof(vec3));
     memset(gatherer->uploaded, 0, first->count * sizeof(float));
-    shadows_begin(&gatherer->shadows, world, (struct tally){RESPONSE_SURFACE, gatherer->radiance});
+    shadows_begin(&gatherer->path_shadows, world,
+                  (struct tally){RESPONSE_SURFACE, gatherer->radiance});
     gatherer->next = &gatherer->waves[0];
     gatherer->next->rays.count = 0;
     trace_nearest(world->tracer, first);
     for (uint32_t i = 0; i < first->count; i++)
-        land(gatherer, first, i, (struct path){.normal = sites[first->owner[i]].normal}, i);
+        if (first->triangle[i] != NO_TRIANGLE)
+            __builtin_prefetch(&gatherer->plan->cache->layout->triangles[first->triangle[i]]);
+    for (uint32_t i = 0; i < first->count; i++)
+        if (!land_quickly(gatherer, i))
+            land(gatherer, first, i, (struct path){.normal = sites[first->owner[i]].normal}, i);
     settle_checks(gatherer);
     while (gatherer->next->rays.count) {
         struct wave *wave = gatherer->next;
@@ -241,7 +290,7 @@ static void follow(struct gatherer *gatherer, const struct site *sites)
             land(gatherer, &wave->rays, i, wave->paths[i], wave->rays.owner[i]);
         settle_checks(gatherer);
     }
-    shadows_flush(&gatherer->shadows);
+    shadows_flush(&gatherer->path_shadows);
 }
 
 static void count_sightings(const struct gatherer *gatherer, struct sightings *sightings)
@@ -251,9 +300,26 @@ static void count_sightings(const struct gatherer *gatherer, struct sightings *s
         struct sightings *seen = &sightings[rays->owner[i]];
         struct hit hit = rays_hit(rays, i);
         seen->rays++;
+        seen->nearness += 1 / (hit.distance + seen->width);
         seen->backs += hit.triangle != NO_TRIANGLE && v3_dot(hit.face, rays_direction(rays, i)) > 0;
         seen->lit += v3_largest(gatherer->radiance[i]) > gatherer->uploaded[i];
     }
+}
+
+static void add_up(const struct gatherer *gatherer, size_t sites, float weight, struct tally tally)
+{
+    const struct rays *rays = &gatherer->first;
+    if (tally.response == RESPONSE_SURFACE) {
+        /* Each stratum's rays are in the order of the sites. */
+        float *restrict sums = (float *)tally.values;
+        for (size_t first = 0; first < rays->count; first += sites)
+            for (size_t i = 0; i < 3 * sites; i++)
+                sums[i] += ((const float *)&gatherer->radiance[first])[i] * weight;
+        return;
+    }
+    for (size_t i = 0; i < rays->count; i++)
+        tally_add(tally, rays->owner[i], rays_direction(rays, i),
+                  v3_scale(gatherer->radiance[i], weight));
 }
 
 void gather(struct gatherer *gatherer, const struct gather_plan *plan, const struct site *sites,
@@ -266,9 +332,7 @@ void gather(struct gatherer *gatherer, const struct gather_plan *plan, const str
     fan_begin(&gatherer->fan, &plan->world->pattern, sites, count, samples, seed);
     while (fan_next(&gatherer->fan, INFINITY, rays)) {
         follow(gatherer, sites);
-        for (size_t i = 0; i < rays->count; i++)
-            tally_add(tally, rays->owner[i], rays_direction(rays, i),
-                      v3_scale(gatherer->radiance[i], weight));
+        add_up(gatherer, count, weight, tally);
         if (sightings)
             count_sightings(gatherer, sightings);
     }

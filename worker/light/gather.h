@@ -24,6 +24,8 @@ struct sightings {
     uint32_t rays;
     uint32_t backs; /* back faces */
     uint32_t lit;   /* those that brought any light */
+    float nearness; /* the sum of 1 / (distance + width) */
+    float width;    /* the caller's: the site's size */
 };
 
 /* Scratch space for one thread. */
@@ -33,7 +35,7 @@ struct gatherer;
 struct gatherer *gatherers_new(int threads);
 struct gatherer *gatherer_of(struct gatherer *gatherers, int thread);
 
-/* Its shadow queue, which is the caller's between calls of gather. */
+/* A shadow queue for the caller's own use. */
 struct shadows *gatherer_shadows(struct gatherer *gatherer);
 
 /* Adds to `tally` the mean of `samples` stratified rays from each of up to FAN_MOST_SITES

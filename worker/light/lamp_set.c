@@ -4,7 +4,7 @@
 
 enum {
     ALWAYS_SHARP = 32, /* up to this many lamps, testing all is about as quick as choosing */
-    SHARP_OVERLAP = 12,
+    SHARP_OVERLAP = 24,
     PROBING_LAMPS = 64,
 };
 
@@ -67,7 +67,7 @@ static struct tree_light tree_light_of(const struct reaching_lamp *lamp, size_t 
                                               : light->radius,
                                .power = v3_mean(light->intensity),
                                .range = light->range,
-                               .hush = lamp->reach * sqrtf(0.5f),
+                               .plateau = lamp->reach,
                                .facing = one_sided ? light->direction : v3_splat(0),
                                .id = (uint32_t)index};
 }

@@ -1,8 +1,8 @@
 /* Lamps sorted by how their light is found. Sharp ones are tested at every site, and their light
  * is never filtered. The rest are sampled at random.
  *
- * With many lamps, each is sharp only within its reach and fades over into the sampled part. The
- * split depends on distance alone, so neither part has an edge of its own. */
+ * With many lamps, the sampled part of each stops growing within the lamp's reach, and the sharp
+ * part is the peak above that. Neither part then has an edge of its own. */
 #pragma once
 
 #include "worker/light/lamp.h"
@@ -36,5 +36,5 @@ static inline float lamp_sharp_share(const struct reaching_lamp *lamp, float dis
 {
     if (lamp->reach == INFINITY)
         return 1;
-    return clampf(2 - 2 * distance * distance / (lamp->reach * lamp->reach), 0, 1);
+    return maxf(1 - distance * distance / (lamp->reach * lamp->reach), 0);
 }

@@ -46,7 +46,7 @@ static inline vec2 pattern_point(const struct pattern *pattern, const struct str
                                  uint32_t place)
 {
     uint32_t entry = (place ^ stratum->shuffle) % (PATTERN_SIDE * PATTERN_SIDE);
-    vec2 offset = random_pair(pattern->offsets[entry] ^ stratum->scramble);
+    vec2 offset = random_pair(pattern->offsets[(int)entry] ^ stratum->scramble);
     return (vec2){minf(stratum->corner.x + offset.x * stratum->size.x, 0x1.fffffep-1f),
                   minf(stratum->corner.y + offset.y * stratum->size.y, 0x1.fffffep-1f)};
 }

@@ -19,12 +19,12 @@ static int compare_along(const void *a, const void *b, void *axis)
 static struct tree_light sum_of(const struct tree_light *lights, size_t count, int *longest_axis)
 {
     struct box box = box_empty();
-    struct tree_light sum = {.hush = INFINITY};
+    struct tree_light sum = {.plateau = INFINITY};
     for (size_t i = 0; i < count; i++) {
         box = box_grow(box, lights[i].center);
         sum.power += lights[i].power;
         sum.range = maxf(sum.range, lights[i].range);
-        sum.hush = minf(sum.hush, lights[i].hush);
+        sum.plateau = minf(sum.plateau, lights[i].plateau);
     }
     sum.center = v3_lerp(box.min, box.max, 0.5f);
     for (size_t i = 0; i < count; i++)
@@ -63,22 +63,21 @@ void tree_clear(struct tree *tree)
     *tree = (struct tree){0};
 }
 
-static float importance(const struct tree_light *light, vec3 position, vec3 normal)
+INLINED float importance(const struct tree_light *light, vec3 position, vec3 normal)
 {
     vec3 to = v3_sub(light->center, position);
     float squared = v3_dot(to, to), distance = sqrtf(squared);
-    if (distance - light->radius > light->range || distance + light->radius < light->hush ||
-        v3_dot(to, light->facing) > 0)
+    if (distance - light->radius > light->range || v3_dot(to, light->facing) > 0)
         return 0;
     float cosine = 1;
     if (v3_dot(normal, normal) > 0)
         cosine = clampf((v3_dot(to, normal) + light->radius) / distance, 0, 1);
-    float nearest = maxf(light->radius * 0.5f, light->hush);
+    float nearest = maxf(light->radius * 0.5f, light->plateau);
     return light->power * cosine / maxf(maxf(squared, nearest * nearest), 1e-20f);
 }
 
 /* The chance of going on to the first half; NAN if neither half matters. */
-static float first_share(const struct tree_node *node, size_t half, vec3 position, vec3 normal)
+INLINED float first_share(const struct tree_node *node, size_t half, vec3 position, vec3 normal)
 {
     float first = importance(&node[1].sum, position, normal);
     return first / (first + importance(&node[2 * half].sum, position, normal));

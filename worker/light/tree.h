@@ -10,9 +10,9 @@
 struct tree_light {
     vec3 center;
     float radius, power;
-    float range; /* it gives nothing from farther than this; may be INFINITY */
-    float hush;  /* it is not wanted from nearer than this */
-    vec3 facing; /* if not zero, it shines to this side of its centre alone */
+    float range;   /* it gives nothing from farther than this; may be INFINITY */
+    float plateau; /* it grows no brighter within this distance */
+    vec3 facing;   /* if not zero, it shines to this side of its centre alone */
     uint32_t id;
 };
 

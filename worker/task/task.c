@@ -87,7 +87,7 @@ void task_note(struct task *task, json_t *keys)
 
 struct buffer task_json_text(const json_t *json)
 {
-    size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(9);
+    size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(7);
     struct buffer text = {.size = json_dumpb(json, NULL, 0, flags) + 1};
     text.data = mem_alloc(text.size, 1);
     json_dumpb(json, (char *)text.data, text.size, flags);

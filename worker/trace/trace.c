@@ -12,11 +12,6 @@ typedef struct RTCRayQueryContext embree_context;
 typedef struct RTCIntersectContext embree_context;
 #endif
 
-_Static_assert(sizeof(struct ray_packet) >= sizeof(struct RTCRayHit8) &&
-                   offsetof(struct ray_packet, far) == offsetof(struct RTCRay8, tfar) &&
-                   offsetof(struct ray_packet, geometry) == offsetof(struct RTCRayHit8, hit.geomID),
-               "a packet is handed to Embree as it is");
-
 struct tracer {
     RTCDevice device;
     RTCScene scene;
@@ -125,88 +120,105 @@ void tracer_free(struct tracer *tracer)
     free(tracer);
 }
 
+/* Embree 3 and 4 differ in how a query's options are passed. */
 #ifdef HAVE_EMBREE4
-static void run_packet(const int *valid, struct query *query, struct ray_packet *packet)
-{
-    rtcInitRayQueryContext(&query->embree);
-    if (query->weights) {
-        struct RTCOccludedArguments how;
-        rtcInitOccludedArguments(&how);
-        how.context = &query->embree;
-        how.flags = RTC_RAY_QUERY_FLAG_COHERENT;
-        rtcOccluded8(valid, query->tracer->scene, (struct RTCRay8 *)packet, &how);
-    } else {
-        struct RTCIntersectArguments how;
-        rtcInitIntersectArguments(&how);
-        how.context = &query->embree;
-        how.flags = RTC_RAY_QUERY_FLAG_COHERENT;
-        rtcIntersect8(valid, query->tracer->scene, (struct RTCRayHit8 *)packet, &how);
-    }
-}
+#define ASK(verb, width, query, coherent, ray, ...)                                     \
+    do {                                                                                \
+        struct RTC##verb##Arguments how;                                                \
+        rtcInit##verb##Arguments(&how);                                                 \
+        rtcInitRayQueryContext(how.context = &(query)->embree);                         \
+        how.flags = (coherent) ? RTC_RAY_QUERY_FLAG_COHERENT : RTC_RAY_QUERY_FLAG_NONE; \
+        rtc##verb##width(__VA_ARGS__, ray, &how);                                       \
+    } while (0)
 #else
-static void run_packet(const int *valid, struct query *query, struct ray_packet *packet)
-{
-    rtcInitIntersectContext(&query->embree);
-    query->embree.flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT;
-    if (query->weights)
-        rtcOccluded8(valid, query->tracer->scene, &query->embree, (struct RTCRay8 *)packet);
-    else
-        rtcIntersect8(valid, query->tracer->scene, &query->embree, (struct RTCRayHit8 *)packet);
-}
+#define ASK(verb, width, query, coherent, ray, ...)                      \
+    do {                                                                 \
+        rtcInitIntersectContext(&(query)->embree);                       \
+        if (coherent)                                                    \
+            (query)->embree.flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT; \
+        rtc##verb##width(__VA_ARGS__, &(query)->embree, ray);            \
+    } while (0)
 #endif
 
-static void trace_packet(const struct tracer *tracer, struct ray_packet *packet, size_t count,
-                         vec3 *weights)
+typedef float lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef int32_t lane_mask __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+
+/* Idle lanes repeat the first, so that nothing left from an earlier batch steers this one. */
+INLINED void load_lanes(float *to, const float *from, const lane_mask *valid)
 {
-    _Alignas(32) int valid[LANES];
-    /* Idle lanes repeat the first, so that nothing left from an earlier batch steers this one. */
-    for (size_t lane = count; lane < LANES; lane++) {
-        lane_set(packet->origin, lane, lane_get(packet->origin, 0));
-        lane_set(packet->direction, lane, lane_get(packet->direction, 0));
-        packet->near[lane] = packet->near[0];
-        packet->far[lane] = packet->far[0];
-    }
-    int used = count < LANES ? (int)count : LANES;
-    for (int lane = 0; lane < LANES; lane++) {
-        valid[lane] = lane < used ? -1 : 0;
-        packet->time[lane] = 0;
-        packet->mask[lane] = UINT32_MAX;
-        packet->id[lane] = (uint32_t)lane;
-        packet->flags[lane] = 0;
-        packet->triangle[lane] = packet->geometry[lane] = RTC_INVALID_GEOMETRY_ID;
-    }
-    struct query query = {.tracer = tracer, .weights = weights};
-    run_packet(valid, &query, packet);
+    lane_mask first = (lane_mask)((lanes){0} + from[0]);
+    *(lane_mask *)to = (*(const lane_mask *)from & *valid) | (first & ~*valid);
 }
 
-void trace_nearest(const struct tracer *tracer, struct rays *rays)
+INLINED void load_packet(struct RTCRay8 *packet, int *valid, const struct rays *rays, size_t first)
 {
-    for (size_t i = 0; i < rays->count; i += LANES)
-        trace_packet(tracer, &rays->packets[i / LANES], rays->count - i, NULL);
+    const lane_mask numbers = {0, 1, 2, 3, 4, 5, 6, 7};
+    lane_mask used = numbers < (int32_t)(rays->count - first);
+    *(lane_mask *)valid = used;
+    load_lanes(packet->org_x, &rays->origin[0][first], &used);
+    load_lanes(packet->org_y, &rays->origin[1][first], &used);
+    load_lanes(packet->org_z, &rays->origin[2][first], &used);
+    load_lanes(packet->dir_x, &rays->direction[0][first], &used);
+    load_lanes(packet->dir_y, &rays->direction[1][first], &used);
+    load_lanes(packet->dir_z, &rays->direction[2][first], &used);
+    load_lanes(packet->tnear, &rays->near[first], &used);
+    load_lanes(packet->tfar, &rays->far[first], &used);
+    *(lanes *)packet->time = (lanes){0};
+    *(lane_mask *)packet->mask = (lane_mask){0} - 1;
+    *(lane_mask *)packet->id = numbers;
+    *(lane_mask *)packet->flags = (lane_mask){0};
 }
 
-void trace_shadow(const struct tracer *tracer, struct rays *rays)
+WIDE_KERNEL void trace_nearest(const struct tracer *tracer, struct rays *rays)
 {
-    for (size_t i = 0; i < rays->count; i += LANES)
-        trace_packet(tracer, &rays->packets[i / LANES], rays->count - i, &rays->weight[i]);
-    for (size_t i = 0; i < rays->count; i++)
-        if (rays->packets[i / LANES].far[i % LANES] < 0)
-            rays->weight[i] = v3_splat(0);
+    struct query query = {.tracer = tracer};
+    for (size_t i = 0; i < rays->count; i += LANES) {
+        struct RTCRayHit8 packet;
+        _Alignas(32) int valid[LANES];
+        load_packet(&packet.ray, valid, rays, i);
+        *(lane_mask *)packet.hit.primID = *(lane_mask *)packet.hit.geomID = (lane_mask){0} - 1;
+        *(lanes *)packet.hit.Ng_x = *(lanes *)packet.hit.Ng_y = *(lanes *)packet.hit.Ng_z =
+            (lanes){0};
+        ASK(Intersect, 8, &query, !rays->scattered, &packet, valid, tracer->scene);
+        *(lanes *)&rays->far[i] = *(lanes *)packet.ray.tfar;
+        *(lanes *)&rays->face[0][i] = *(lanes *)packet.hit.Ng_x;
+        *(lanes *)&rays->face[1][i] = *(lanes *)packet.hit.Ng_y;
+        *(lanes *)&rays->face[2][i] = *(lanes *)packet.hit.Ng_z;
+        *(lanes *)&rays->u[i] = *(lanes *)packet.hit.u;
+        *(lanes *)&rays->v[i] = *(lanes *)packet.hit.v;
+        *(lane_mask *)&rays->triangle[i] = *(lane_mask *)packet.hit.primID;
+    }
+}
+
+WIDE_KERNEL void trace_shadow(const struct tracer *tracer, struct rays *rays)
+{
+    for (size_t i = 0; i < rays->count; i += LANES) {
+        struct query query = {.tracer = tracer, .weights = &rays->weight[i]};
+        struct RTCRay8 packet;
+        _Alignas(32) int valid[LANES];
+        load_packet(&packet, valid, rays, i);
+        ASK(Occluded, 8, &query, !rays->scattered, &packet, valid, tracer->scene);
+        for (size_t lane = 0; lane < LANES; lane++)
+            if (packet.tfar[lane] < 0)
+                rays->weight[i + lane] = v3_splat(0);
+    }
 }
 
 struct hit trace_one(const struct tracer *tracer, vec3 origin, vec3 direction, float far)
 {
-    struct ray_packet packet = {.far = {far}};
-    lane_set(packet.origin, 0, origin);
-    lane_set(packet.direction, 0, direction);
-    trace_packet(tracer, &packet, 1, NULL);
-    return (struct hit){packet.triangle[0], packet.far[0], lane_get(packet.face, 0)};
-}
-
-void *rays_alloc(size_t count, size_t size)
-{
-    void *block = aligned_alloc(_Alignof(struct rays), count * size);
-    if (!block)
-        abort();
-    return memset(block, 0, count * size);
+    struct query query = {.tracer = tracer};
+    struct RTCRayHit one = {.ray = {.org_x = origin.x,
+                                    .org_y = origin.y,
+                                    .org_z = origin.z,
+                                    .dir_x = direction.x,
+                                    .dir_y = direction.y,
+                                    .dir_z = direction.z,
+                                    .tfar = far,
+                                    .mask = UINT32_MAX},
+                            .hit = {.primID = NO_TRIANGLE, .geomID = RTC_INVALID_GEOMETRY_ID}};
+    ASK(Intersect, 1, &query, false, &one, tracer->scene);
+    return (struct hit){one.hit.primID,
+                        one.ray.tfar,
+                        {one.hit.Ng_x, one.hit.Ng_y, one.hit.Ng_z},
+                        {one.hit.u, one.hit.v}};
 }

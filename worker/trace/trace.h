@@ -10,23 +10,23 @@ enum {
 
 #define NO_TRIANGLE UINT32_MAX
 
-/* Neighbours in a batch travel together, so order rays to start and point alike. */
-struct ray_packet {
-    _Alignas(32) float origin[3][LANES];
-    float near[LANES], direction[3][LANES], time[LANES], far[LANES];
-    uint32_t mask[LANES], id[LANES], flags[LANES];
-    float face[3][LANES]; /* of the hit: its front normal, of any length */
-    float u[LANES], v[LANES];
-    uint32_t triangle[LANES];
-    uint32_t geometry[LANES], reserved[2][LANES];
+/* With room to write a whole vector past the last ray. */
+enum {
+    RAY_ROOM = RAY_BATCH + LANES
 };
+typedef float ray_vectors[3][RAY_ROOM];
 
-/* Needs 32-byte alignment: keep it on the stack or in memory from rays_alloc. */
+/* Neighbours in a batch travel together, so order rays to start and point alike. */
 struct rays {
-    struct ray_packet packets[RAY_BATCH / LANES];
-    vec3 weight[RAY_BATCH];    /* what the ray carries */
-    uint32_t owner[RAY_BATCH]; /* the caller's own */
+    ray_vectors origin, direction;
+    float near[RAY_ROOM], far[RAY_ROOM];
+    ray_vectors face; /* of the hit: its front normal, of any length */
+    float u[RAY_ROOM], v[RAY_ROOM];
+    uint32_t triangle[RAY_ROOM];
+    vec3 weight[RAY_ROOM];    /* what the ray carries */
+    uint32_t owner[RAY_ROOM]; /* the caller's own */
     size_t count;
+    bool scattered; /* neighbours have nothing in common, so do not wait for each other */
 };
 
 /* How a triangle treats rays. */
@@ -54,66 +54,56 @@ void tracer_free(struct tracer *tracer);
  * lengths of the direction; `triangle` is NO_TRIANGLE for a miss. */
 void trace_nearest(const struct tracer *tracer, struct rays *rays);
 
-/* Multiplies each ray's weight by the share of light that gets along it. Spoils `far`. */
+/* Multiplies each ray's weight by the share of light that gets along it. */
 void trace_shadow(const struct tracer *tracer, struct rays *rays);
 
 struct hit {
     uint32_t triangle;
     float distance;
     vec3 face;
+    vec2 at; /* the weights of corners 1 and 2 */
 };
 
 /* For the rare ray that has no batch. */
 struct hit trace_one(const struct tracer *tracer, vec3 origin, vec3 direction, float far);
 
-/* Zeroed memory for structs that hold batches; release it with free(). */
-void *rays_alloc(size_t count, size_t size);
-
-static inline vec3 lane_get(const float v[3][LANES], size_t lane)
+static inline vec3 rays_get(const ray_vectors v, size_t i)
 {
-    return (vec3){v[0][lane], v[1][lane], v[2][lane]};
+    return (vec3){v[0][i], v[1][i], v[2][i]};
 }
 
-static inline void lane_set(float v[3][LANES], size_t lane, vec3 value)
+static inline void rays_set(ray_vectors v, size_t i, vec3 value)
 {
-    v[0][lane] = value.x;
-    v[1][lane] = value.y;
-    v[2][lane] = value.z;
+    v[0][i] = value.x;
+    v[1][i] = value.y;
+    v[2][i] = value.z;
 }
 
 static inline vec3 rays_origin(const struct rays *rays, size_t i)
 {
-    return lane_get(rays->packets[i / LANES].origin, i % LANES);
+    return rays_get(rays->origin, i);
 }
 
 static inline vec3 rays_direction(const struct rays *rays, size_t i)
 {
-    return lane_get(rays->packets[i / LANES].direction, i % LANES);
+    return rays_get(rays->direction, i);
 }
 
 static inline struct hit rays_hit(const struct rays *rays, size_t i)
 {
-    const struct ray_packet *packet = &rays->packets[i / LANES];
-    size_t lane = i % LANES;
-    return (struct hit){packet->triangle[lane], packet->far[lane], lane_get(packet->face, lane)};
-}
-
-/* The weights of corners 1 and 2 at the hit. */
-static inline vec2 rays_hit_at(const struct rays *rays, size_t i)
-{
-    return (vec2){rays->packets[i / LANES].u[i % LANES], rays->packets[i / LANES].v[i % LANES]};
+    return (struct hit){
+        rays->triangle[i], rays->far[i], rays_get(rays->face, i), {rays->u[i], rays->v[i]}};
 }
 
 /* The batch must have room. */
 static inline void rays_push(struct rays *rays, vec3 origin, vec3 direction, float far, vec3 weight,
                              uint32_t owner)
 {
-    size_t i = rays->count++, lane = i % LANES;
-    struct ray_packet *packet = &rays->packets[i / LANES];
-    lane_set(packet->origin, lane, origin);
-    lane_set(packet->direction, lane, direction);
-    packet->near[lane] = 0;
-    packet->far[lane] = far;
+    size_t i = rays->count++;
+    rays_set(rays->origin, i, origin);
+    rays_set(rays->direction, i, direction);
+    rays->near[i] = 0;
+    rays->far[i] = far;
     rays->weight[i] = weight;
     rays->owner[i] = owner;
 }

@@ -67,7 +67,7 @@ static void tell_of_frame(struct task *task, const struct grid_frame *frame, dou
     if (frame->fitted)
         report_warn(
             &task->report,
-            "The light grid is fitted to the scene: its corner is at X = %.9g, Z = %.9g in the "
+            "The light grid is fitted to the scene: its corner is at X = %.7g, Z = %.7g in the "
             "game's axes. The game expects it at the origin; set lightgrid.bounds for that.",
             frame->corner[0], frame->corner[1]);
     task_note(task, json_pack("{s{s[ff] s[ff] sf}}", "lightgrid", "corner", frame->corner[0],

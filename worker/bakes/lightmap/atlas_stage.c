@@ -111,7 +111,7 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
                                                          .units = atlas->page_count,
                                                          .cost = ENCODING_COST * atlas->page_count *
                                                                  atlas->size * atlas->size});
-    plan_need(pages, "import", task->settings.uploaded_pages ? "geometry lightmap" : "geometry");
+    plan_need(pages, "import", NULL);
     plan_need(pages, "atlas", "atlas");
     survey_need(pages);
     if (bakes_texels)

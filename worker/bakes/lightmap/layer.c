@@ -4,8 +4,10 @@
 
 enum {
     MOST_ROUNDS = 4,
-    MOST_GROWTH = 12,      /* of a block's rays in one round, as the first guess is rough */
-    SHEET_RAYS = 128,      /* even the smallest sheet starts with about this many in all */
+    MOST_GROWTH = 12, /* of a block's rays in one round, as the first guess is rough */
+    SHEET_RAYS = 96,  /* even the smallest sheet starts with about this many in all */
+    WIDE_SHEET = 10000,
+    PLAIN_TEXELS = 4000,
     FILTERED_TEXELS = 400, /* about the most that the filter averages over */
 };
 
@@ -14,6 +16,8 @@ enum {
 /* Both estimates can miss a small bright source, and then agree. So assume at least this much
  * variance of one ray, relative to the layer's light squared. */
 #define LEAST_VARIANCE 0.25f
+/* The first rays may all have missed what is near. */
+#define LEAST_NEARNESS 1e-3f
 
 static void cast(const struct layer *layer, const struct site *sites, size_t count, uint32_t rays,
                  uint32_t seed, struct tally tally, struct sightings *sightings, int thread)
@@ -53,15 +57,18 @@ static void sample_block(void *context, size_t index, int thread)
     struct block block = sheet->blocks.items[index];
     struct site sites[FAN_MOST_SITES];
     uint32_t texels[FAN_MOST_SITES];
+    struct sightings sightings[FAN_MOST_SITES];
     size_t count = 0, values = response_values(layer->response);
     for (uint32_t i = block.first; i < block.first + block.count; i++) {
         if (casts_rays(layer, i)) {
             texels[count] = i;
+            sightings[count] = (struct sightings){.width = sheet->texels[i].width};
             sites[count++] = sheet->sites[i];
         }
     }
-    vec3 sums[2][FAN_MOST_SITES * 2] = {0};
-    struct sightings sightings[FAN_MOST_SITES] = {0};
+    vec3 sums[2][FAN_MOST_SITES * 2];
+    for (int half = 0; half < 2; half++)
+        memset(sums[half], 0, count * values * sizeof(vec3));
     uint32_t seed =
         random_mix((uint32_t)sheet->setup->settings->seed, layer->round * 8 + layer->kind);
     for (uint32_t half = 0; half < 2 && half < added; half++)
@@ -76,8 +83,15 @@ static void sample_block(void *context, size_t index, int thread)
             estimates->second =
                 v3_lerp(estimates->second, sums[added > 1][i * values + value], share);
         }
-        if (!layer->round)
+        /* Occlusion has no bright outliers to doubt. */
+        if (layer->kind == LAYER_OPENNESS)
+            layer->estimates[0][texels[i]].nearness = 0.25f;
+        if (sightings[i].rays) {
             layer->sightings[texels[i]] = sightings[i];
+            layer->estimates[0][texels[i]].nearness = LEAST_NEARNESS + sightings[i].nearness *
+                                                                           sightings[i].width /
+                                                                           (float)sightings[i].rays;
+        }
     }
     layer->done[index] = layer->wanted[index];
 }
@@ -148,7 +162,8 @@ static void filter(struct layer *layer, size_t value, float *variance)
 {
     const struct sheet *sheet = layer->sheet;
     /* A step as long as the sheet has nothing more to average. */
-    int levels = mini(ilogbf((float)maxi(sheet->width, sheet->height) * 0.7f + 1), 5);
+    int levels = mini(ilogbf((float)maxi(sheet->width, sheet->height) * 0.7f + 1),
+                      sheet->count > WIDE_SHEET ? 6 : 5);
     struct filter_input input = {.count = sheet->count,
                                  .axes = 2,
                                  .links = {sheet->links[0], sheet->links[1]},
@@ -175,9 +190,12 @@ static float block_error(const struct layer *layer, const struct errors *errors,
             continue;
         float own = maxf(v3_mean(layer->results[0][i]), 0);
         float scale = 1 / (own + errors->other_light[i] + dark);
-        float averaged = minf((float)errors->region_sizes[sheet->regions[i]], FILTERED_TEXELS);
-        float least = LEAST_VARIANCE * own * own / ((float)layer->done[index] * averaged);
-        sum += sqrtf(maxf(errors->variance[i], least)) * scale;
+        float region = (float)errors->region_sizes[sheet->regions[i]];
+        float least = LEAST_VARIANCE * own * own /
+                      ((float)layer->done[index] * minf(region, FILTERED_TEXELS));
+        /* Blotches stand out on a large plain surface, and are lost among small busy ones. */
+        float plainness = sqrtf(minf(region, PLAIN_TEXELS) / PLAIN_TEXELS);
+        sum += sqrtf(maxf(errors->variance[i], least)) * scale * plainness;
         count++;
     }
     return count ? sum / count : 0;
@@ -188,9 +206,9 @@ static float block_error(const struct layer *layer, const struct errors *errors,
 static bool choose_rays(struct layer *layer, const struct errors *errors)
 {
     const struct effort *effort = layer->sheet->setup->effort;
-    /* A shadow ray costs about half as much as a gather ray. */
+    /* Shadow rays cost about half as much as gather rays, and their shadows are looked at. */
     bool cheap = layer->kind == LAYER_AIMED || layer->kind == LAYER_OPENNESS;
-    float price = effort->ray_price * (cheap ? 0.5f : 1);
+    float price = effort->ray_price * (cheap ? 0.3f : 1);
     bool more = false;
     for (size_t i = 0; i < layer->sheet->blocks.count; i++) {
         float done = (float)layer->done[i];

@@ -67,7 +67,7 @@ static void prepare(void *context, size_t part, int thread)
         compose(work);
     else
         work->stitches =
-            seams_find(&work->task->loaded->geometry, &work->atlas, (uint32_t)work->task->chunk);
+            seams_find(work->task->loaded->world, &work->atlas, (uint32_t)work->task->chunk);
 }
 
 static void encode(void *context, size_t format, int thread)
@@ -92,7 +92,7 @@ static bool write_image(struct finishing *work, json_t *listed, struct error *er
     static const char *const extensions[FORMATS] = {[PNG] = ".png", [EXR] = ".exr"};
     struct task *task = work->task;
     if (!is_uploaded(work)) {
-        seams_close(&work->page, &work->stitches);
+        stitches_close(&work->page, &work->stitches);
         page_fill_gutters(&work->page, maxi(task->settings.lightmap.margin, 2));
     }
     merge_offer(task, work->image, &work->page);
@@ -117,7 +117,7 @@ static bool write_image(struct finishing *work, json_t *listed, struct error *er
 bool lightmap_run_page(struct task *task, struct error *error)
 {
     struct finishing work = {.task = task};
-    if (!load_uploaded(task, error) || !survey_load(task, &work.survey, error) ||
+    if (!load_world(task, error) || !survey_load(task, &work.survey, error) ||
         !atlas_view(task_input(task, "atlas", "atlas"), &work.atlas, error))
         return false;
     json_t *listed = json_object();

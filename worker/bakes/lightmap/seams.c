@@ -1,14 +1,10 @@
 #include "worker/bakes/lightmap/seams.h"
 
-#include "worker/bakes/lightmap/sheet.h"
-
 enum {
-    ROUNDS = 4
+    SCOUTED_RUN = 24
 };
 
 #define STITCHES_PER_TEXEL 1.5f
-/* Texels on the chart hold what was measured there. Those beside it take most of a correction. */
-#define CENTERED_MOBILITY 0.2f
 
 struct edge_finder {
     const struct geometry *geometry;
@@ -19,6 +15,9 @@ struct edge_finder {
         uint32_t check, edge_plus_one;
     } * slots;
     size_t mask;
+    bool *settled; /* by edge: it has found its other side */
+    const struct tracer *tracer;
+    uint32_t page;
     stitch_list stitches;
 };
 
@@ -57,12 +56,15 @@ static bool same_in_page(const struct atlas *atlas, uint32_t edge, uint32_t othe
 /* The two edges run opposite ways, as those of neighbouring triangles do. */
 static void add_seam(struct edge_finder *finder, uint32_t edge, uint32_t other)
 {
-    if (same_in_page(finder->atlas, edge, other))
+    if (same_in_page(finder->atlas, edge, other)) {
+        finder->settled[edge] = finder->settled[other] = true;
         return;
+    }
     struct end a = end_of(finder, edge, 0), b = end_of(finder, edge, 1);
     struct end c = end_of(finder, other, 1), d = end_of(finder, other, 0);
     if (!ends_meet(finder, a, c) || !ends_meet(finder, b, d))
         return;
+    finder->settled[edge] = finder->settled[other] = true;
     vec2 first = v2_sub(b.texel, a.texel), second = v2_sub(d.texel, c.texel);
     float length = sqrtf(maxf(v2_dot(first, first), v2_dot(second, second)));
     int count = (int)minf(length * STITCHES_PER_TEXEL + 0.8f, 1e5f);
@@ -100,80 +102,90 @@ static void add_triangle(struct edge_finder *finder, uint32_t triangle)
     }
 }
 
-stitch_list seams_find(const struct geometry *geometry, const struct atlas *atlas, uint32_t page)
+/* Where a point of an edge lies on a triangle just past it, if there is one in the same plane. */
+static bool find_across(const struct edge_finder *finder, uint32_t own, vec3 point, vec3 out,
+                        vec3 face, vec2 *texel)
 {
+    const struct atlas *atlas = finder->atlas;
+    float step = v3_length(out);
+    struct hit hit = trace_one(finder->tracer, v3_madd(v3_add(point, out), face, step),
+                               v3_scale(face, -1), 2 * step);
+    /* Of two edges that lie along each other, one is enough. */
+    if (hit.triangle == NO_TRIANGLE || hit.triangle <= own ||
+        v3_dot(v3_normalize(hit.face), face) < 0.999f)
+        return false;
+    uint32_t chart = atlas->chart_of_triangle[hit.triangle];
+    if (chart == NO_CHART || atlas->charts[chart].page != finder->page)
+        return false;
+    const vec2 *uv = atlas->uvs[hit.triangle].corners;
+    *texel =
+        v2_scale(v2_add(v2_lerp(uv[0], uv[1], hit.at.x), v2_scale(v2_sub(uv[2], uv[0]), hit.at.y)),
+                 (float)atlas->size);
+    return true;
+}
+
+/* Walls built of pieces meet in T-junctions, where edges share no ends. */
+static void add_loose_edge(struct edge_finder *finder, uint32_t edge)
+{
+    struct end a = end_of(finder, edge, 0), b = end_of(finder, edge, 1);
+    vec2 run = v2_sub(b.texel, a.texel);
+    float length = minf(sqrtf(v2_dot(run, run)), 1e5f);
+    if (length < 2)
+        return;
+    vec3 face = v3_normalize(geometry_cross(finder->geometry, edge / 3));
+    vec3 out = v3_scale(v3_cross(v3_sub(b.position, a.position), face), 0.03f / length);
+    int count = (int)(length * STITCHES_PER_TEXEL);
+    for (int first = 0; first < count; first += SCOUTED_RUN) {
+        /* Most edges have nothing beside them, which one ray shows for a whole run. */
+        int points = mini(count - first, SCOUTED_RUN);
+        for (int i = -1; i < points; i++) {
+            float t = ((float)first + (i < 0 ? (float)points / 2 : (float)i + 0.5f)) / (float)count;
+            struct stitch stitch = {{v2_lerp(a.texel, b.texel, t)}};
+            bool found = find_across(finder, edge / 3, v3_lerp(a.position, b.position, t), out,
+                                     face, &stitch.sides[1]);
+            if (i < 0 && !found)
+                break;
+            if (i >= 0 && found)
+                ARRAY_PUSH(finder->stitches, stitch);
+        }
+    }
+}
+
+static void add_loose_edges(struct edge_finder *finder, uint32_t triangle)
+{
+    for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++)
+        if (!finder->settled[edge])
+            add_loose_edge(finder, edge);
+}
+
+static void for_triangles(struct edge_finder *finder, void (*visit)(struct edge_finder *, uint32_t))
+{
+    const struct atlas *atlas = finder->atlas;
+    for (size_t i = 0; i < atlas->chart_count; i++) {
+        const struct chart *chart = &atlas->charts[i];
+        for (uint32_t k = 0; chart->page == finder->page && k < chart->count; k++)
+            visit(finder, atlas->chart_triangles[chart->first + k]);
+    }
+}
+
+stitch_list seams_find(const struct world *world, const struct atlas *atlas, uint32_t page)
+{
+    const struct geometry *geometry = world->geometry;
     size_t triangles = 0;
     for (size_t i = 0; i < atlas->chart_count; i++)
         triangles += atlas->charts[i].page == page ? atlas->charts[i].count : 0;
     struct edge_finder finder = {.geometry = geometry,
                                  .atlas = atlas,
+                                 .settled = mem_alloc(3 * geometry->triangle_count, sizeof(bool)),
+                                 .tracer = world->tracer,
+                                 .page = page,
                                  .per_metre = minf(atlas->texels_per_meter * 64,
                                                    1e9f / v3_largest(box_size(geometry->bounds))),
                                  .mask = ((size_t)2 << ilogbf((float)triangles * 5 + 1)) - 1};
     finder.slots = mem_alloc(finder.mask + 1, sizeof *finder.slots);
-    for (size_t i = 0; i < atlas->chart_count; i++) {
-        const struct chart *chart = &atlas->charts[i];
-        for (uint32_t k = 0; chart->page == page && k < chart->count; k++)
-            add_triangle(&finder, atlas->chart_triangles[chart->first + k]);
-    }
+    for_triangles(&finder, add_triangle);
     free(finder.slots);
+    for_triangles(&finder, add_loose_edges);
+    free(finder.settled);
     return finder.stitches;
-}
-
-/* A bilinear read. */
-struct read {
-    size_t at[4];
-    float weights[4], mobilities[4];
-    vec3 texels[4], value;
-    float give; /* how far the value moves for a unit of pull */
-};
-
-static void read_at(const struct page *page, vec2 point, struct read *read)
-{
-    float last = (float)page->size - 1.001f;
-    float x = clampf(point.x - 0.5f, 0, last), y = clampf(point.y - 0.5f, 0, last);
-    int left = (int)x, top = (int)y;
-    x -= (float)left;
-    y -= (float)top;
-    read->value = v3_splat(0);
-    read->give = 0;
-    for (int i = 0; i < 4; i++) {
-        size_t at = read->at[i] = (size_t)(top + i / 2) * page->size + (size_t)(left + i % 2);
-        float weight = read->weights[i] = (i % 2 ? x : 1 - x) * (i / 2 ? y : 1 - y);
-        read->texels[i] = page_get(page, at);
-        read->value = v3_madd(read->value, read->texels[i], weight);
-        /* Moving in proportion to brightness leaves a black texel black. */
-        read->mobilities[i] =
-            v3_mean(read->texels[i]) * (page->ranks[at] == UINT8_MAX ? CENTERED_MOBILITY : 1);
-        read->give += weight * weight * read->mobilities[i];
-    }
-}
-
-static void close_stitch(struct page *page, const struct stitch *stitch)
-{
-    struct read reads[2];
-    for (int side = 0; side < 2; side++)
-        read_at(page, stitch->sides[side], &reads[side]);
-    vec3 gap = v3_sub(reads[1].value, reads[0].value);
-    float contrast = v3_mean(v3_abs(gap)) / v3_mean(v3_add(reads[0].value, reads[1].value));
-    /* Sides that differ widely are lit differently for a reason, such as a wall on the seam. */
-    float strength = clampf(2 - contrast * 8, 0, 1);
-    if (!(contrast > 0.001f && strength > 0))
-        return;
-    vec3 pull = v3_scale(gap, 0.8f * strength / (reads[0].give + reads[1].give));
-    for (int side = 0; side < 2; side++) {
-        const struct read *read = &reads[side];
-        for (int i = 0; i < 4; i++)
-            page_set(page, read->at[i],
-                     v3_madd(read->texels[i], pull,
-                             (side ? -1.0f : 1.0f) * read->weights[i] * read->mobilities[i]));
-    }
-}
-
-/* Kaczmarz's method: each stitch in turn makes the least change that would close it. */
-void seams_close(struct page *page, const stitch_list *stitches)
-{
-    for (int round = 0; round < ROUNDS; round++)
-        for (size_t i = 0; i < stitches->count; i++)
-            close_stitch(page, &stitches->items[round % 2 ? stitches->count - 1 - i : i]);
 }
