@@ -111,18 +111,18 @@ void direct_sample(struct shadows *shadows, const struct lamp_set *lamps, const 
         const struct light *sun = &lamps->lamps[lamps->sampled_suns[i]].light;
         push(shadows, site, lamp_sample(sun, site->position, random), weight, owner);
     }
-    uint32_t index;
-    vec2 rest = random;
-    float chance = tree_pick(&lamps->tree, site->position, site->normal, &rest.x, &index);
-    if (chance > 0) {
-        const struct reaching_lamp *lamp = &lamps->lamps[index];
-        struct arrival arrival = lamp_sample(&lamp->light, site->position, rest);
+    struct pick pick = {0};
+    if (lamps->tree.light_count)
+        pick = tree_pick(&lamps->tree, &site->position, &site->normal, random.x);
+    if (pick.chance > 0) {
+        const struct reaching_lamp *lamp = &lamps->lamps[pick.id];
+        struct arrival arrival =
+            lamp_sample(&lamp->light, site->position, (vec2){pick.random, random.y});
         float share = 1 - lamp_sharp_share(lamp, arrival.distance);
-        push(shadows, site, arrival, v3_scale(weight, share / chance), owner);
+        push(shadows, site, arrival, v3_scale(weight, share / pick.chance), owner);
     }
     if (world->emitters.tree.light_count)
-        push(shadows, site, emitters_sample(&world->emitters, site->position, site->normal, random),
-             weight, owner);
+        push(shadows, site, emitters_sample(&world->emitters, site, random), weight, owner);
     if (world->sky.rows)
         push(shadows, site, sky_sample(&world->sky, site->normal, random), weight, owner);
 }

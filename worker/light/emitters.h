@@ -2,14 +2,17 @@
 #pragma once
 
 #include "worker/light/arrival.h"
+#include "worker/light/site.h"
 #include "worker/light/surface.h"
 #include "worker/light/tree.h"
+
+struct emitter;
 
 struct emitters {
     const struct surfaces *surfaces;
     struct tree tree;
+    struct emitter *items;      /* by the tree's ids */
     uint32_t *rank_of_triangle; /* in the tree; UINT32_MAX for those left to gather rays */
-    bool *unseen;               /* by rank: gather rays pass through it */
 };
 
 /* `classes` are the tracer's. */
@@ -18,7 +21,7 @@ void emitters_build(struct emitters *emitters, const struct surfaces *surfaces,
 void emitters_clear(struct emitters *emitters);
 
 /* The aimed share of the light of one random point of one emitter. */
-struct arrival emitters_sample(const struct emitters *emitters, vec3 position, vec3 normal,
+struct arrival emitters_sample(const struct emitters *emitters, const struct site *site,
                                vec2 random);
 
 /* The share of a triangle's emission that is left to a gather ray which met it. */

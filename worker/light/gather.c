@@ -293,16 +293,19 @@ static void follow(struct gatherer *gatherer, const struct site *sites)
     shadows_flush(&gatherer->path_shadows);
 }
 
-static void count_sightings(const struct gatherer *gatherer, struct sightings *sightings)
+WIDE_KERNEL static void count_sightings(const struct gatherer *gatherer, size_t sites,
+                                        struct sightings *sightings)
 {
     const struct rays *rays = &gatherer->first;
-    for (size_t i = 0; i < rays->count; i++) {
-        struct sightings *seen = &sightings[rays->owner[i]];
-        struct hit hit = rays_hit(rays, i);
-        seen->rays++;
-        seen->nearness += 1 / (hit.distance + seen->width);
-        seen->backs += hit.triangle != NO_TRIANGLE && v3_dot(hit.face, rays_direction(rays, i)) > 0;
-        seen->lit += v3_largest(gatherer->radiance[i]) > gatherer->uploaded[i];
+    for (size_t first = 0; first < rays->count; first += sites) {
+        for (size_t site = 0, i = first; site < sites; site++, i++) {
+            struct sightings *seen = &sightings[site];
+            seen->rays++;
+            seen->nearness += 1 / (rays->far[i] + seen->width);
+            seen->backs += (rays->triangle[i] != NO_TRIANGLE) &
+                           (v3_dot(rays_get(rays->face, i), rays_direction(rays, i)) > 0);
+            seen->lit += v3_largest(gatherer->radiance[i]) > gatherer->uploaded[i];
+        }
     }
 }
 
@@ -334,7 +337,7 @@ void gather(struct gatherer *gatherer, const struct gather_plan *plan, const str
         follow(gatherer, sites);
         add_up(gatherer, count, weight, tally);
         if (sightings)
-            count_sightings(gatherer, sightings);
+            count_sightings(gatherer, count, sightings);
     }
 }
 

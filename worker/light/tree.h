@@ -21,6 +21,7 @@ struct tree_node;
 /* {0} is an empty tree. */
 struct tree {
     struct tree_node *nodes;
+    uint32_t *ids; /* by rank */
     size_t light_count;
 };
 
@@ -28,9 +29,15 @@ struct tree {
 void tree_build(struct tree *tree, struct tree_light *lights, size_t count);
 void tree_clear(struct tree *tree);
 
-/* Picks a light for a receiver whose `normal` may be zero, and returns the chance of that pick,
- * or 0 if no light can reach it. `*random` is stretched back to 0..1 for further use. */
-float tree_pick(const struct tree *tree, vec3 position, vec3 normal, float *random, uint32_t *id);
+struct pick {
+    float chance; /* 0 if no light can reach the receiver */
+    float random; /* what is left of the random number, stretched back to 0..1 */
+    uint32_t id;
+};
+
+/* Picks a light for a receiver whose `normal` may be zero. */
+struct pick tree_pick(const struct tree *tree, const vec3 *position, const vec3 *normal,
+                      float random);
 
 /* The chance that tree_pick picks the light of this rank. */
-float tree_chance(const struct tree *tree, vec3 position, vec3 normal, size_t rank);
+float tree_chance(const struct tree *tree, const vec3 *position, const vec3 *normal, size_t rank);

@@ -4,9 +4,10 @@
 
 enum {
     MOST_ROUNDS = 4,
-    MOST_GROWTH = 12, /* of a block's rays in one round, as the first guess is rough */
-    SHEET_RAYS = 96,  /* even the smallest sheet starts with about this many in all */
-    WIDE_SHEET = 10000,
+    MOST_GROWTH = 12,   /* of a block's rays in one round, as the first guess is rough */
+    SHEET_RAYS = 96,    /* even the smallest sheet starts with about this many in all */
+    WIDE_SHEET = 10000, /* texels, from which the filter reaches farther */
+    VAST_SHEET = 30000, /* and from which it starts with half the rays */
     PLAIN_TEXELS = 4000,
     FILTERED_TEXELS = 400, /* about the most that the filter averages over */
 };
@@ -151,6 +152,8 @@ void layer_open(struct layer *layer, const struct sheet *sheet, enum layer_kind 
         casting += (layer->lenders[i] = lender_of(sheet, i)) == i;
     int least = (int)sheet->setup->effort->least_rays * (is_filtered(sheet) ? 1 : 8);
     int rays = clampi(SHEET_RAYS / (int)casting & ~1, least, 4 * least);
+    if (count > VAST_SHEET && is_filtered(sheet))
+        rays = maxi(least / 4 * 2, 2);
     if (sheet->setup->settings->lightmap.samples)
         rays = sheet->setup->settings->lightmap.samples;
     for (size_t i = 0; i < blocks; i++)
@@ -209,6 +212,8 @@ static bool choose_rays(struct layer *layer, const struct errors *errors)
     /* Shadow rays cost about half as much as gather rays, and their shadows are looked at. */
     bool cheap = layer->kind == LAYER_AIMED || layer->kind == LAYER_OPENNESS;
     float price = effort->ray_price * (cheap ? 0.3f : 1);
+    /* A finer page shows each texel smaller, and gives the filter more of them to average. */
+    price *= maxf((float)layer->sheet->setup->atlas->size / 512, 1);
     bool more = false;
     for (size_t i = 0; i < layer->sheet->blocks.count; i++) {
         float done = (float)layer->done[i];
