@@ -4,6 +4,7 @@
 
 #include <spng.h>
 #include <tinyexr.h>
+#include <zlib.h>
 
 static float *widen(const half *plane, size_t count, float scale)
 {
@@ -53,7 +54,7 @@ struct buffer image_write_png(const uint8_t *pixels, int channels, size_t width,
     int failed = !png || spng_set_option(png, SPNG_ENCODE_TO_BUFFER, 1) ||
                  spng_set_option(png, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_UP) ||
                  spng_set_option(png, SPNG_IMG_COMPRESSION_LEVEL, 1) ||
-                 spng_set_option(png, SPNG_IMG_COMPRESSION_STRATEGY, 3) ||
+                 spng_set_option(png, SPNG_IMG_COMPRESSION_STRATEGY, Z_RLE) ||
                  spng_set_ihdr(png, &header) ||
                  spng_encode_image(png, pixels, width * height * (size_t)channels, SPNG_FMT_PNG,
                                    SPNG_ENCODE_FINALIZE);

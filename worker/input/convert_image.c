@@ -3,9 +3,8 @@
 #include "worker/input/converter.h"
 
 #include "worker/formats/image_read.h"
+#include "worker/formats/image_write.h"
 #include "worker/input/path.h"
-
-#include <spng.h>
 
 /* Pixels encoded anew in one scene. */
 #define MAX_ENCODED_PIXELS ((int64_t)4 * IMAGE_MAX_PIXELS)
@@ -135,22 +134,8 @@ static struct pixels merge(const struct pixels *color, const struct pixels *alph
 
 static bool encode_png(const struct pixels *pixels, struct buffer *png, struct error *error)
 {
-    spng_ctx *context = spng_ctx_new(SPNG_CTX_ENCODER);
-    struct spng_ihdr header = {.width = pixels->width,
-                               .height = pixels->height,
-                               .bit_depth = 8,
-                               .color_type = SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
-    spng_set_option(context, SPNG_ENCODE_TO_BUFFER, 1);
-    spng_set_option(context, SPNG_IMG_COMPRESSION_LEVEL, 1);
-    spng_set_option(context, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_SUB);
-    spng_set_ihdr(context, &header);
-    int fault = spng_encode_image(context, pixels->rgba, (size_t)4 * pixels->width * pixels->height,
-                                  SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
-    if (!fault)
-        png->data = spng_get_png_buffer(context, &png->size, &fault);
-    spng_ctx_free(context);
-    return !fault ||
-           error_set(error, ERROR_INTERNAL, "cannot encode a PNG: %s", spng_strerror(fault));
+    *png = image_write_png(pixels->rgba, 4, (size_t)pixels->width, (size_t)pixels->height);
+    return png->data || error_set(error, ERROR_INTERNAL, "cannot encode a PNG");
 }
 
 static bool encode_anew(struct converter *converter, const struct file *color,

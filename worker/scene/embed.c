@@ -1,9 +1,8 @@
 #include "worker/scene/embed.h"
 
 #include "worker/formats/image_read.h"
+#include "worker/formats/image_write.h"
 #include "worker/scene/limits.h"
-
-#include <spng.h>
 
 static const char *media_type(struct bytes image)
 {
@@ -28,24 +27,13 @@ static const char *media_type(struct bytes image)
 static struct bytes encode_as_png(struct document *document, const struct image *image)
 {
     struct error error;
-    int width, height, status;
+    int width, height;
     uint8_t *pixels = image_read_rgba8(image->bytes, image->label.text, &width, &height, &error);
     if (!pixels)
         return (struct bytes){0};
-    spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
-    spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1);
-    spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, 1);
-    spng_set_ihdr(encoder, &(struct spng_ihdr){.width = width,
-                                               .height = height,
-                                               .bit_depth = 8,
-                                               .color_type = SPNG_COLOR_TYPE_TRUECOLOR_ALPHA});
-    struct bytes png = {0};
-    if (spng_encode_image(encoder, pixels, 4 * (size_t)width * height, SPNG_FMT_PNG,
-                          SPNG_ENCODE_FINALIZE) == 0)
-        png.data = document_take(document, spng_get_png_buffer(encoder, &png.size, &status));
-    spng_ctx_free(encoder);
+    struct buffer png = image_write_png(pixels, 4, (size_t)width, (size_t)height);
     free(pixels);
-    return png;
+    return (struct bytes){png.data ? document_take(document, png.data) : NULL, png.size};
 }
 
 static bool check_conversions(const struct document *document, struct error *error)
