@@ -74,7 +74,8 @@ char *setting_expectation(const struct setting *row)
         [SETTING_CHOICE] = "one of",
         [SETTING_CHOICES] = "one or more of",
         [SETTING_TEXT] = "a text",
-        [SETTING_NAME] = "a file name without folders, a leading dot or any of <>:\"?*",
+        [SETTING_NAME] =
+            "a file name with no folder, leading dot or character that Windows forbids",
         [SETTING_COLOR] = "[r, g, b], each",
         [SETTING_PAIR] = "two numbers, each",
         [SETTING_PATTERNS] = "a list of name patterns",

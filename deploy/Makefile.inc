@@ -44,7 +44,7 @@ lint-flake8:
 # Tests need no annotations. Blender's and OpenImageIO's modules come without any.
 lint-mypy:
 	cd $(srcdir) && mypy --strict --ignore-missing-imports \
-		$(filter-out tests/%,$(filter %.py,$(CODE))) $(BENCH_FILES)
+		$(filter-out tests/%,$(filter %.py,$(CODE))) $(BENCH_FILES) tests/look/render.py
 
 lint-shellcheck:
 	cd $(srcdir) && grep -lIE '^#(!.*[/ ](ba)?sh$$| shellcheck shell=)' $(CODE) | xargs shellcheck -x

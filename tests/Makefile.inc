@@ -6,6 +6,9 @@ check_LIBRARIES += libtests.a
 libtests_a_SOURCES = tests/support/suite.c tests/support/suite.h
 TEST_LIBS = libtests.a $(CHECK_LIBS)
 
+EXTRA_DIST += tests/look/render.py
+
+include tests/common/Makefile.inc
 include tests/input/Makefile.inc
 include tests/scene/Makefile.inc
 include tests/atlas/Makefile.inc

@@ -128,6 +128,25 @@ START_TEST(a_lamp_in_a_hollow_sphere_bounces_evenly)
 }
 END_TEST
 
+/* Wherever a lamp stands in a sphere, what bounces of it falls evenly on the wall. Beside the wall,
+ * half of that comes from one small spot. */
+START_TEST(a_lamp_against_a_wall_bounces_evenly_too)
+{
+    struct level *level = level_new();
+    level_material(level, 0.6f, "");
+    level_sphere(level, ORIGIN, -1, 64, 32);
+    level_place(level);
+    level_light(level, "'type': 'point', 'intensity': 1, 'extras': {'bake': 'indirect'}");
+    level_aim(level, (vec3){0.57f, 0.76f, 0.05f}, DOWN);
+    struct baked *baked = bake(level, "'lightmap.size': 128, 'bounces': %d", 1 + 2 * _i);
+    for (int i = 0; i < 20; i++) {
+        vec3 point = v3_normalize((vec3){(float)i / 8 - 1.5f, -1, 0.3f});
+        assert_near(read_light(baked, point, v3_scale(point, -1)), _i ? 0.6 + 0.36 + 0.216 : 0.6);
+    }
+    baked_free(baked);
+}
+END_TEST
+
 START_TEST(a_sky_of_1_and_a_sun_of_pi_both_store_1)
 {
     struct level *level = level_new_floor(2);
@@ -336,6 +355,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_small_bright_emitter_leaves_no_speckles, 0, 2);
     tcase_add_loop_test(tests, bounces_in_a_furnace_sum_to_the_geometric_series, 0, 12);
     tcase_add_loop_test(tests, a_lamp_in_a_hollow_sphere_bounces_evenly, 0, 2);
+    tcase_add_loop_test(tests, a_lamp_against_a_wall_bounces_evenly_too, 0, 2);
     tcase_add_loop_test(tests, a_sky_of_1_and_a_sun_of_pi_both_store_1, 0, 4);
     tcase_add_test(tests, no_light_gets_a_white_sky_and_a_warning);
     tcase_add_test(tests, lights_alone_are_refused);
