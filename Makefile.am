@@ -16,7 +16,7 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs
 
 include common/Makefile.inc
 include worker/Makefile.inc
