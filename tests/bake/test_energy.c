@@ -25,6 +25,39 @@ START_TEST(candela_are_not_rescaled)
 }
 END_TEST
 
+/* The FBX floor is 200 units wide, in centimetres, from the origin to (2, 0, -2). */
+START_TEST(centimetres_and_metres_are_lit_alike)
+{
+    static const char lights[] =
+        "{\"lights\": [{\"type\": \"point\", \"position\": [1, 2, -1], \"intensity\": 4}]}";
+    struct buffer scene = {0};
+    if (_i / 2) {
+        char *path = mem_format("%s/tests/input/data/floor.fbx", getenv("BAKEFARM_SOURCE"));
+        FILE *file = fopen(path, "r");
+        ck_assert_ptr_nonnull(file);
+        scene.size = (size_t)getdelim((char **)&scene.data, &(size_t){0}, '\0', file);
+        fclose(file);
+        free(path);
+    } else {
+        struct level *level = level_new();
+        level_floor(level, (vec3){1, 0, -1}, 2, 2);
+        level_place(level);
+        scene = level_finish(level);
+    }
+    struct task_input uploads[] = {
+        {"upload", _i / 2 ? "scene/floor.fbx" : "scene/floor.gltf", buffer_bytes(scene)},
+        {"upload", "lights/lights.json", {(const uint8_t *)lights, sizeof lights - 1}}};
+    struct baked *baked = bake_files(
+        uploads, 2,
+        quoted_json("{'lightmap.size': 256, 'lights.mode': 'replace', %s}", denoise(_i % 2)));
+    ck_assert_msg(baked->run.ok, "%s", baked->run.error.message);
+    assert_near(read_floor(baked, 1, -1), 1);
+    assert_near(read_floor(baked, 2, -2), 0.544);
+    free(scene.data);
+    baked_free(baked);
+}
+END_TEST
+
 START_TEST(a_light_shines_from_each_node_that_uses_it)
 {
     struct level *level = level_new_floor(2);
@@ -350,6 +383,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, candela_are_not_rescaled, 0, 6);
+    tcase_add_loop_test(tests, centimetres_and_metres_are_lit_alike, 0, 4);
     tcase_add_loop_test(tests, a_light_shines_from_each_node_that_uses_it, 0, 4);
     tcase_add_loop_test(tests, a_spot_has_half_angles_and_a_range, 0, 4);
     tcase_add_loop_test(tests, a_small_bright_emitter_leaves_no_speckles, 0, 2);

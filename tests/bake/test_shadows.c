@@ -64,6 +64,31 @@ START_TEST(no_light_gets_under_a_wall)
 }
 END_TEST
 
+START_TEST(no_light_gets_under_a_wall_thinner_than_a_texel)
+{
+    float turn = (float)(_i >> 2) * 0.4f, thickness = _i & 2 ? 0.02f : 0;
+    vec3 across = {cosf(turn), 0, -sinf(turn)}, along = {sinf(turn), 0, cosf(turn)};
+    struct level *level = level_new();
+    level_material(level, 0.5f, "");
+    level_box(level, UP, (vec3){4, 2, 2}, 0, true);
+    level_place(level);
+    if (thickness > 0)
+        level_box(level, UP, (vec3){thickness, 3, 4}, turn, false);
+    else
+        level_quad(level, v3_madd(DOWN, along, -2), v3_scale(along, 4), v3_scale(UP, 4));
+    level_place_unbaked(level);
+    level_lamp(level, 10, (vec3){-1, 1, 0});
+    struct baked *baked =
+        bake(level, "'lightmap': {'size': 192, 'texels_per_meter': 16}, %s", denoise(_i % 2));
+    for (int i = 0; i < 100; i++) {
+        vec3 foot = v3_scale(along, (float)i / 55 - 0.9f);
+        assert_below(read_light(baked, v3_madd(foot, across, thickness / 2 + 0.003f), UP), 0.001);
+        assert_below(2, read_light(baked, v3_madd(foot, across, -0.17f), UP));
+    }
+    baked_free(baked);
+}
+END_TEST
+
 /* Checks the floor from 1 cm to 30 cm outside a square of side 1. */
 static void assert_lit_around(struct baked *baked, float turn)
 {
@@ -318,6 +343,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_sealed_room_is_dark, 0, 2);
     tcase_add_loop_test(tests, a_room_anywhere_on_lit_ground_is_dark, 0, 6);
     tcase_add_loop_test(tests, no_light_gets_under_a_wall, 0, 2);
+    tcase_add_loop_test(tests, no_light_gets_under_a_wall_thinner_than_a_texel, 0, 8);
     tcase_add_loop_test(tests, a_sunk_box_or_a_rug_has_no_dark_halo, 0, 4);
     tcase_add_loop_test(tests, tiles_meet_without_seams, 0, 4);
     tcase_add_test(tests, pieces_that_meet_in_a_t_have_no_seam);

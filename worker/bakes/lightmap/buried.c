@@ -5,6 +5,12 @@ enum {
     UNFILLED = UINT8_MAX
 };
 
+/* A room's surface has at least this many first rays, and they go this many texels or farther. */
+#define ROOM_RAYS 400
+#define ROOM_TEXELS 5
+/* Across a wall, light this many times the other side's is a leak that shows. */
+#define LEAK_CONTRAST 20
+
 void buried_find(struct sheet *sheet, const struct sightings *sightings, const float *aimed_light)
 {
     struct sightings *totals = mem_alloc(sheet->count, sizeof *totals);
@@ -13,11 +19,23 @@ void buried_find(struct sheet *sheet, const struct sightings *sightings, const f
         total->rays += sightings[i].rays;
         total->backs += sightings[i].backs;
         total->lit += aimed_light[i] > 0 ? sightings[i].rays : sightings[i].lit;
+        total->nearness += sightings[i].nearness * sightings[i].width;
     }
-    for (size_t i = 0; i < sheet->count; i++)
-        if (sightings_mean_buried(&totals[sheet->regions[i]]))
+    for (size_t i = 0; i < sheet->count; i++) {
+        const struct sightings *total = &totals[sheet->regions[i]];
+        if (sightings_mean_buried(total))
             sheet->texels[i].flags |= TEXEL_BURIED;
+        else if (total->rays >= ROOM_RAYS && total->nearness * ROOM_TEXELS < (float)total->rays)
+            sheet->texels[i].flags |= TEXEL_IN_ROOM;
+    }
     free(totals);
+}
+
+/* One of the nine places at and around a texel. */
+static uint32_t around(const struct sheet *sheet, uint32_t texel, int place)
+{
+    return sheet_texel_at(sheet, sheet->texels[texel].x + place % 3 - 1,
+                          sheet->texels[texel].y + place / 3 - 1);
 }
 
 /* A texel inside a thin wall has neighbours on both sides. Taking the darker side never leaks. */
@@ -28,8 +46,7 @@ static bool fill_texel(const struct sheet *sheet, uint32_t texel, const uint8_t 
     size_t count = 0, kept = 0;
     float darkest = INFINITY;
     for (int i = 0; i < 9; i++) {
-        uint32_t near = sheet_texel_at(sheet, sheet->texels[texel].x + i % 3 - 1,
-                                       sheet->texels[texel].y + i / 3 - 1);
+        uint32_t near = around(sheet, texel, i);
         if (near != NO_TEXEL && depths[near] < depth) {
             sources[count++] = near;
             darkest = minf(darkest, v3_mean(images[0][near]));
@@ -49,6 +66,23 @@ static bool fill_texel(const struct sheet *sheet, uint32_t texel, const uint8_t 
         images[image][texel] = v3_scale(sum, 1 / (float)kept);
     }
     return true;
+}
+
+/* A wall thinner than a texel buries none, so a read on its dark side takes in the lit side's
+ * texel. Darkening that one leaves a line of shade along the wall, where there would be a glow. */
+static void seal_thin_wall(const struct sheet *sheet, uint32_t texel, vec3 *const *images,
+                           size_t image_count)
+{
+    const int wanted = TEXEL_NEAR_WALL | TEXEL_IN_ROOM;
+    for (int i = 0; i < 9; i++) {
+        uint32_t near = around(sheet, texel, i);
+        if (near == NO_TEXEL || (sheet->texels[near].flags & (wanted | TEXEL_COVERED)) != wanted ||
+            sheet->regions[near] == sheet->regions[texel] ||
+            !(v3_mean(images[0][near]) * LEAK_CONTRAST < v3_mean(images[0][texel])))
+            continue;
+        for (size_t image = 0; image < image_count; image++)
+            images[image][texel] = images[image][near];
+    }
 }
 
 void buried_fill(const struct sheet *sheet, vec3 *const *images, size_t image_count)
@@ -72,4 +106,7 @@ void buried_fill(const struct sheet *sheet, vec3 *const *images, size_t image_co
         }
     }
     free(depths);
+    for (uint32_t i = 0; i < sheet->count; i++)
+        if (sheet->texels[i].flags & TEXEL_NEAR_WALL)
+            seal_thin_wall(sheet, i, images, image_count);
 }

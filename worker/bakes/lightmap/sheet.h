@@ -20,6 +20,7 @@ enum texel_flag {
     TEXEL_NEAR_WALL = 1 << 2, /* part of it may lie behind something */
     TEXEL_COVERED = 1 << 3,   /* something lies right on it, as a rug or a decal does */
     TEXEL_BURIED = 1 << 4,    /* it is inside a solid */
+    TEXEL_IN_ROOM = 1 << 5,   /* it is part of a wide surface with open space over it */
 };
 
 struct texel {
