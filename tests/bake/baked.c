@@ -115,11 +115,19 @@ bool baked_warns(const struct baked *baked, const char *text)
     return false;
 }
 
+/* An instance is called "Node" or "Node (Mesh)". */
+static bool is_called(const char *instance, const char *node)
+{
+    size_t length = strlen(node);
+    return strncmp(instance, node, length) == 0 &&
+           (!instance[length] || strncmp(instance + length, " (", 2) == 0);
+}
+
 const json_t *baked_node(const struct baked *baked, const char *name)
 {
     const json_t *nodes = json_object_get(json_object_get(baked->manifest, "lightmap"), "nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++)
-        if (strcmp(json_string_value(json_object_get(json_array_get(nodes, i), "name")), name) == 0)
+        if (is_called(name, json_string_value(json_object_get(json_array_get(nodes, i), "name"))))
             return json_array_get(nodes, i);
     return NULL;
 }

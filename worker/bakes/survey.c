@@ -74,11 +74,6 @@ static void light_group(void *context, size_t group, int thread)
                  points->light + group * GROUP);
 }
 
-static int compare_floats(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 static struct survey summarize(const vec3 *light)
 {
     float levels[POINTS];
@@ -88,7 +83,7 @@ static struct survey summarize(const vec3 *light)
             levels[lit++] = v3_largest(light[i]);
     if (!lit)
         return (struct survey){1, 1};
-    qsort(levels, lit, sizeof *levels, compare_floats);
+    qsort(levels, lit, sizeof *levels, floats_ascending);
     double bright = levels[(size_t)(PERCENTILE * (double)lit)], sum = 0;
     for (size_t i = 0; i < lit; i++)
         sum += fmin(levels[i], 2 * bright);

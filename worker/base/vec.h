@@ -57,6 +57,12 @@ static inline int clampi(int x, int low, int high)
     return mini(maxi(x, low), high);
 }
 
+/* For qsort. */
+static inline int floats_ascending(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
 static inline vec2 v2_add(vec2 a, vec2 b)
 {
     return (vec2){a.x + b.x, a.y + b.y};

@@ -7,6 +7,7 @@ libbaker_a_SOURCES += \
 	worker/light/fan.c worker/light/fan.h \
 	worker/light/filter.c worker/light/filter.h \
 	worker/light/gather.c worker/light/gather.h \
+	worker/light/hot_spots.c worker/light/hot_spots.h \
 	worker/light/lamp.c worker/light/lamp.h \
 	worker/light/lamp_set.c worker/light/lamp_set.h \
 	worker/light/oidn.c worker/light/oidn.h \

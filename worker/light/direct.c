@@ -86,7 +86,8 @@ void direct_sharp(struct shadows *shadows, const struct lamp_set *lamps, uint64_
         uint32_t owner = first_owner;
         for (size_t i = 0, in_group = 0; i < count; i++) {
             struct arrival arrival = lamp_from_center(&lamp->light, sites[i].position);
-            float share = weight * lamp_sharp_share(lamp, arrival.distance);
+            float share = weight * lamp_sharp_share(lamp, arrival.distance) *
+                          hot_spots_left(lamp->hot, arrival.distance);
             if (share != 0)
                 push(shadows, &sites[i], arrival, v3_splat(share), owner);
             if (++in_group == group) {
@@ -118,7 +119,8 @@ void direct_sample(struct shadows *shadows, const struct lamp_set *lamps, const 
         const struct reaching_lamp *lamp = &lamps->lamps[pick.id];
         struct arrival arrival =
             lamp_sample(&lamp->light, site->position, (vec2){pick.random, random.y});
-        float share = 1 - lamp_sharp_share(lamp, arrival.distance);
+        float share = (1 - lamp_sharp_share(lamp, arrival.distance)) *
+                      hot_spots_left(lamp->hot, arrival.distance);
         push(shadows, site, arrival, v3_scale(weight, share / pick.chance), owner);
     }
     if (world->emitters.tree.light_count)
@@ -143,4 +145,14 @@ void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const
             direct_sample(shadows, lamps, &site, random, weight, i);
         }
     }
+}
+
+void direct_hot_spot(struct shadows *shadows, const struct site *site, float random, vec3 weight,
+                     uint32_t owner)
+{
+    const struct hot_spots *spots = &shadows->world->hot_spots;
+    struct pick pick = tree_pick(&spots->tree, &site->position, &site->normal, random);
+    if (pick.chance > 0)
+        push(shadows, site, lamp_from_center(&spots->lights[pick.id], site->position),
+             v3_scale(weight, 1 / pick.chance), owner);
 }

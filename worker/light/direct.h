@@ -42,3 +42,7 @@ void direct_sample(struct shadows *shadows, const struct lamp_set *lamps, const 
 /* Queues the mean of `samples` of them for each site, stratified. */
 void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const struct site *sites,
                     size_t count, uint32_t samples, uint32_t seed);
+
+/* Queues one sample of the hot spots, whose light has bounced once. */
+void direct_hot_spot(struct shadows *shadows, const struct site *site, float random, vec3 weight,
+                     uint32_t owner);

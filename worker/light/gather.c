@@ -85,6 +85,12 @@ static struct site landing_site(const struct world *world, const struct landing 
     return site;
 }
 
+/* For a point that is `depth` bounces from a site. An uploaded lightmap has their light already. */
+static bool sees_hot_spots(const struct gather_plan *plan, int depth)
+{
+    return plan->world->hot_spots.tree.light_count && depth < plan->bounces && !plan->uploaded;
+}
+
 /* Samples the lights at the landing, and casts one more ray from it. */
 static void go_on(struct gatherer *gatherer, const struct landing *landing)
 {
@@ -100,6 +106,8 @@ static void go_on(struct gatherer *gatherer, const struct landing *landing)
     vec2 random = {random_unit(random_mix(key, 1)), random_unit(random_mix(key, 2))};
     direct_sample(&gatherer->path_shadows, &world->lamps[LAMPS_SAMPLED], &site, random, weight,
                   landing->owner);
+    if (sees_hot_spots(gatherer->plan, landing->path.depth + 1))
+        direct_hot_spot(&gatherer->path_shadows, &site, random.y, weight, landing->owner);
     struct wave *next = gatherer->next;
     next->paths[next->rays.count] =
         (struct path){site.normal, landing->path.depth + 1, landing->path.panes};
@@ -325,6 +333,22 @@ static void add_up(const struct gatherer *gatherer, size_t sites, float weight, 
                   v3_scale(gatherer->radiance[i], weight));
 }
 
+static void add_hot_spots(struct gatherer *gatherer, const struct site *sites, size_t count,
+                          uint32_t samples, uint32_t seed, struct tally tally)
+{
+    const struct world *world = gatherer->plan->world;
+    shadows_begin(&gatherer->shadows, world, tally);
+    for (uint32_t sample = 0; sample < samples; sample++) {
+        /* A pick has one dimension, so a stratum is a band of x alone. */
+        struct stratum stratum = pattern_stratum(sample, samples, 1 / (float)samples, seed);
+        for (uint32_t i = 0; i < count; i++)
+            direct_hot_spot(&gatherer->shadows, &sites[i],
+                            pattern_point(&world->pattern, &stratum, sites[i].pattern).x,
+                            v3_splat(1 / (float)samples), i);
+    }
+    shadows_flush(&gatherer->shadows);
+}
+
 void gather(struct gatherer *gatherer, const struct gather_plan *plan, const struct site *sites,
             size_t count, uint32_t samples, uint32_t seed, struct tally tally,
             struct sightings *sightings)
@@ -332,6 +356,8 @@ void gather(struct gatherer *gatherer, const struct gather_plan *plan, const str
     gatherer->plan = plan;
     struct rays *rays = &gatherer->first;
     float weight = 1 / (float)samples;
+    if (sees_hot_spots(plan, 0))
+        add_hot_spots(gatherer, sites, count, (samples + 2) / 3, seed, tally);
     fan_begin(&gatherer->fan, &plan->world->pattern, sites, count, samples, seed);
     while (fan_next(&gatherer->fan, INFINITY, rays)) {
         follow(gatherer, sites);

@@ -35,7 +35,7 @@ struct gatherer;
 struct gatherer *gatherers_new(int threads);
 struct gatherer *gatherer_of(struct gatherer *gatherers, int thread);
 
-/* A shadow queue for the caller's own use. */
+/* A shadow queue that is the caller's between calls of gather. */
 struct shadows *gatherer_shadows(struct gatherer *gatherer);
 
 /* Adds to `tally` the mean of `samples` stratified rays from each of up to FAN_MOST_SITES

@@ -13,11 +13,6 @@ static bool is_hard_lamp(const struct light *light)
     return light->type != LIGHT_SUN && lamp_is_hard(light);
 }
 
-static int compare_descending(const void *a, const void *b)
-{
-    return (*(const float *)a < *(const float *)b) - (*(const float *)a > *(const float *)b);
-}
-
 /* The irradiance above which a lamp is sharp: such that about SHARP_OVERLAP lamps are, where
  * lamps stand. */
 static float sharp_threshold(const struct lamp_set *set)
@@ -34,8 +29,8 @@ static float sharp_threshold(const struct lamp_set *set)
     }
     float threshold = 0;
     if (levels.count > probes * SHARP_OVERLAP) {
-        qsort(levels.items, levels.count, sizeof(float), compare_descending);
-        threshold = levels.items[probes * SHARP_OVERLAP];
+        qsort(levels.items, levels.count, sizeof(float), floats_ascending);
+        threshold = levels.items[levels.count - 1 - probes * SHARP_OVERLAP];
     }
     free(levels.items);
     return threshold;
@@ -67,19 +62,20 @@ static struct tree_light tree_light_of(const struct reaching_lamp *lamp, size_t 
                                               : light->radius,
                                .power = v3_mean(light->intensity),
                                .range = light->range,
-                               .plateau = lamp->reach,
+                               .plateau = maxf(lamp->reach, lamp->hot),
                                .facing = one_sided ? light->direction : v3_splat(0),
                                .id = (uint32_t)index};
 }
 
-void lamp_set_build(struct lamp_set *set, const struct light *lights, size_t count,
-                    enum lamp_use use)
+void lamp_set_build(struct lamp_set *set, const struct light *lights, const float *hot_distances,
+                    size_t count, enum lamp_use use)
 {
     *set = (struct lamp_set){.lamps = mem_alloc(count, sizeof *set->lamps),
                              .sampled_suns = mem_alloc(count, sizeof *set->sampled_suns)};
     for (size_t i = 0; i < count; i++)
         if (v3_largest(lights[i].intensity) > 0 && !(use == LAMPS_SHOWN && lights[i].indirect_only))
-            set->lamps[set->count++].light = lights[i];
+            set->lamps[set->count++] = (struct reaching_lamp){
+                .light = lights[i], .hot = use == LAMPS_SHOWN ? 0 : hot_distances[i]};
     if (use != LAMPS_SAMPLED)
         choose_reaches(set);
 

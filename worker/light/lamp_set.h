@@ -11,6 +11,7 @@
 struct reaching_lamp {
     struct light light;
     float reach; /* 0 if it is nowhere sharp; may be INFINITY */
+    float hot;   /* as in hot_spots.h */
 };
 
 struct lamp_set {
@@ -27,8 +28,9 @@ enum lamp_use {
     LAMPS_SAMPLED,  /* one pick for a path's vertex: all lamps, none of them sharp */
 };
 
-void lamp_set_build(struct lamp_set *set, const struct light *lights, size_t count,
-                    enum lamp_use use);
+/* `hot_distances` are read for the uses that bounce. */
+void lamp_set_build(struct lamp_set *set, const struct light *lights, const float *hot_distances,
+                    size_t count, enum lamp_use use);
 void lamp_set_clear(struct lamp_set *set);
 
 /* The share of a lamp's light that is in the sharp part, at this distance. */

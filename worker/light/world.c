@@ -37,14 +37,18 @@ struct world *world_new(const struct geometry *geometry, const struct materials 
     world->tracer = tracer_new(geometry, &rules, error);
     emitters_build(&world->emitters, &world->surfaces, classes);
     free(classes);
-    for (size_t use = 0; use < COUNT_OF(world->lamps); use++)
-        lamp_set_build(&world->lamps[use], lights->items, lights->count, (enum lamp_use)use);
-    sky_light_build(&world->sky, &lights->sky);
-    pattern_init(&world->pattern);
     if (!world->tracer) {
         world_free(world);
         return NULL;
     }
+    float *hot_distances = mem_alloc(lights->count, sizeof *hot_distances);
+    hot_spots_build(&world->hot_spots, world->tracer, &world->surfaces, lights, hot_distances);
+    for (size_t use = 0; use < COUNT_OF(world->lamps); use++)
+        lamp_set_build(&world->lamps[use], lights->items, hot_distances, lights->count,
+                       (enum lamp_use)use);
+    free(hot_distances);
+    sky_light_build(&world->sky, &lights->sky);
+    pattern_init(&world->pattern);
     return world;
 }
 
@@ -56,6 +60,7 @@ void world_free(struct world *world)
     for (size_t use = 0; use < COUNT_OF(world->lamps); use++)
         lamp_set_clear(&world->lamps[use]);
     emitters_clear(&world->emitters);
+    hot_spots_clear(&world->hot_spots);
     sky_light_clear(&world->sky);
     free(world);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "worker/light/emitters.h"
+#include "worker/light/hot_spots.h"
 #include "worker/light/lamp_set.h"
 #include "worker/light/pattern.h"
 #include "worker/light/sky.h"
@@ -13,6 +14,7 @@ struct world {
     struct tracer *tracer;
     struct lamp_set lamps[3]; /* by enum lamp_use */
     struct emitters emitters;
+    struct hot_spots hot_spots;
     struct sky_light sky;
     struct pattern pattern;
 };

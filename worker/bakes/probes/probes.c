@@ -151,7 +151,7 @@ bool probes_run(struct task *task, struct error *error)
     emit_sightings(task, &work);
 
     struct lamp_set unlisted;
-    lamp_set_build(&unlisted, work.lamps.lamps + work.lamps.listed,
+    lamp_set_build(&unlisted, work.lamps.lamps + work.lamps.listed, NULL,
                    work.lamps.count - work.lamps.listed, LAMPS_SHOWN);
     grid.lattice.context = &grid;
     grid.lattice.plan = &plan;
