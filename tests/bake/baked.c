@@ -81,8 +81,9 @@ static float *png_bytes(struct bytes file, int *size, struct error *error)
     uint8_t *bytes = image_read_rgba8(file, "image", size, size, error);
     ck_assert_msg(bytes, "%s", error->message);
     float *pixels = mem_alloc((size_t)*size * (size_t)*size, 3 * sizeof *pixels);
-    for (int i = 0; i < *size * *size * 3; i++)
-        pixels[i] = bytes[i / 3 * 4 + i % 3];
+    for (int i = 0; i < *size * *size; i++)
+        for (int channel = 0; channel < 3; channel++)
+            pixels[3 * i + channel] = bytes[4 * i + channel];
     free(bytes);
     return pixels;
 }

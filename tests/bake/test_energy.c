@@ -337,7 +337,7 @@ START_TEST(a_sun_in_a_sky_image_casts_a_shadow_and_turns_with_it)
                   quoted_json("{'lightmap.size': 128, 'sky': {'image': 'sky.exr', 'rotation': %d}}",
                               90 * _i));
     ck_assert_msg(baked->run.ok, "%s", baked->run.error.message);
-    double top = cos(PI * ROW / HEIGHT), bottom = cos(PI * (ROW + 1) / HEIGHT);
+    double top = cos(M_PI * ROW / HEIGHT), bottom = cos(M_PI * (ROW + 1) / HEIGHT);
     double sun = 4000 * PI / WIDTH * (top * top - bottom * bottom);
     assert_near(read_floor(baked, 3, -3), sun + PI / 4);
     /* The sun stands over +X, and after a quarter turn over -Z. */
@@ -361,7 +361,7 @@ START_TEST(direct_and_bounced_light_are_told_apart)
     struct baked *baked = bake(level, "'lightmap': {'size': 128, 'split': true}, 'rules.nodes': "
                                       "[{'match': 'node0', 'shadows': false}]");
     assert_near(PI * read_image(baked, "indirect_%d.exr", ORIGIN, UP).x, 2);
-    assert_below(fabs(PI * read_image(baked, "direct_%d.exr", ORIGIN, UP).x - !_i), 0.02);
+    assert_below(fabs(M_PI * read_image(baked, "direct_%d.exr", ORIGIN, UP).x - !_i), 0.02);
     assert_near(read_floor(baked, 0, 0), 2 + !_i);
     baked_free(baked);
 }

@@ -61,7 +61,7 @@ struct cluster {
     uint64_t key; /* 0 for a free slot */
     vec3 moment;
     float area, nearest;
-    uint32_t cell;
+    uint32_t cell, middle; /* its cell, and the triangle nearest to its centre */
 };
 
 /* An open-addressed table. */
@@ -107,7 +107,7 @@ static void join_cluster(struct cache_triangle *entry, uint32_t triangle, struct
         return;
     if (cluster->cell == NO_CELL) {
         cluster->cell = (uint32_t)cells->count;
-        ARRAY_PUSH(*cells, (struct cache_cell){.triangle = triangle});
+        ARRAY_PUSH(*cells, (struct cache_cell){0});
     }
     entry->first_cell = cluster->cell;
     struct facet facet = facet_load(geometry, triangle);
@@ -115,7 +115,7 @@ static void join_cluster(struct cache_triangle *entry, uint32_t triangle, struct
         v3_length(v3_sub(center_of(&facet), v3_scale(cluster->moment, 1 / cluster->area)));
     if (distance < cluster->nearest) {
         cluster->nearest = distance;
-        cells->items[cluster->cell].triangle = triangle;
+        cluster->middle = triangle;
     }
 }
 
@@ -145,6 +145,9 @@ static void make_cells(struct cache_triangle *entries, const struct geometry *ge
     for (uint32_t i = 0; i < geometry->triangle_count; i++)
         if (entries[i].rows == 0 && entries[i].first_cell != NO_CELL)
             join_cluster(&entries[i], i, &clusters.slots[entries[i].first_cell], geometry, cells);
+    for (size_t i = 0; i < clusters.capacity; i++)
+        if (clusters.slots[i].key && clusters.slots[i].cell < cells->count)
+            cells->items[clusters.slots[i].cell].triangle = clusters.slots[i].middle;
     free(clusters.slots);
 }
 

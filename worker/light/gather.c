@@ -317,6 +317,18 @@ WIDE_KERNEL static void count_sightings(const struct gatherer *gatherer, size_t 
     }
 }
 
+/* Follows the fan's next batch, or returns false after its last. */
+static bool cast_next(struct gatherer *gatherer, const struct site *sites, size_t count,
+                      struct sightings *sightings)
+{
+    if (!fan_next(&gatherer->fan, INFINITY, &gatherer->first))
+        return false;
+    follow(gatherer, sites);
+    if (sightings)
+        count_sightings(gatherer, count, sightings);
+    return true;
+}
+
 static void add_up(const struct gatherer *gatherer, size_t sites, float weight, struct tally tally)
 {
     const struct rays *rays = &gatherer->first;
@@ -349,22 +361,39 @@ static void add_hot_spots(struct gatherer *gatherer, const struct site *sites, s
     shadows_flush(&gatherer->shadows);
 }
 
+/* A few rays do not share themselves evenly among a cube's sides. Dividing each side by the share
+ * that it got makes an even light exact, and any other less noisy. */
+static void gather_cubes(struct gatherer *gatherer, const struct site *sites, size_t count,
+                         struct tally tally, struct sightings *sightings)
+{
+    vec3 sums[FAN_MOST_SITES * RESPONSE_MOST_VALUES] = {0}, shares[COUNT_OF(sums)] = {0};
+    const struct rays *rays = &gatherer->first;
+    while (cast_next(gatherer, sites, count, sightings)) {
+        for (size_t i = 0; i < rays->count; i++) {
+            tally_add((struct tally){RESPONSE_CUBE, sums}, rays->owner[i], rays_direction(rays, i),
+                      gatherer->radiance[i]);
+            tally_add((struct tally){RESPONSE_CUBE, shares}, rays->owner[i],
+                      rays_direction(rays, i), v3_splat(1));
+        }
+    }
+    for (size_t i = 0; i < count * response_values(RESPONSE_CUBE); i++)
+        if (shares[i].x > 0)
+            tally.values[i] = v3_madd(tally.values[i], sums[i], 1 / shares[i].x);
+}
+
 void gather(struct gatherer *gatherer, const struct gather_plan *plan, const struct site *sites,
             size_t count, uint32_t samples, uint32_t seed, struct tally tally,
             struct sightings *sightings)
 {
     gatherer->plan = plan;
-    struct rays *rays = &gatherer->first;
-    float weight = 1 / (float)samples;
     if (sees_hot_spots(plan, 0))
         add_hot_spots(gatherer, sites, count, (samples + 2) / 3, seed, tally);
     fan_begin(&gatherer->fan, &plan->world->pattern, sites, count, samples, seed);
-    while (fan_next(&gatherer->fan, INFINITY, rays)) {
-        follow(gatherer, sites);
-        add_up(gatherer, count, weight, tally);
-        if (sightings)
-            count_sightings(gatherer, count, sightings);
-    }
+    if (tally.response == RESPONSE_CUBE)
+        gather_cubes(gatherer, sites, count, tally, sightings);
+    else
+        while (cast_next(gatherer, sites, count, sightings))
+            add_up(gatherer, count, 1 / (float)samples, tally);
 }
 
 void gather_openness(struct gatherer *gatherer, const struct world *world, const struct site *sites,

@@ -47,7 +47,7 @@ static void find_rooms(const struct world *world, struct rooms *rooms)
 /* The share of the view from the rooms that is sky, through glass too. */
 static float measure_outlook(const struct world *world, const struct rooms *rooms)
 {
-    struct rays rays;
+    struct rays rays = {0};
     uint32_t open = 0;
     for (uint32_t i = 0; i < OUTLOOK_RAYS;) {
         for (rays.count = 0; rays.count < RAY_BATCH; i++)

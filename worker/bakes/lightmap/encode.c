@@ -11,9 +11,9 @@ uint8_t *page_to_bytes(const struct page *page, struct tone tone, size_t *clippe
 {
     /* The byte for each half, with 8 more bits for the dither to round. */
     uint16_t *codes = mem_alloc(HALVES, sizeof *codes);
-    half too_bright = 0;
+    int too_bright = 0;
     for (; too_bright < HALVES; too_bright++) {
-        float value = half_to_float(too_bright) * page->scale * tone.exposure;
+        float value = half_to_float((half)too_bright) * page->scale * tone.exposure;
         if (value > 1)
             break;
         codes[too_bright] = (uint16_t)(WHITE * powf(value, 1 / tone.gamma));

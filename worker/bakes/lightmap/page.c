@@ -84,30 +84,35 @@ void page_clear(struct page *page)
 
 /* An empty texel copies a neighbour, so that no value is a mix of two charts. */
 struct copy {
-    uint32_t from, to;
+    uint32_t from;
+    uint16_t x, y;
 };
 
 typedef ARRAY(struct copy) copy_list;
 
-static void spread_from(struct page *page, uint32_t at, copy_list *copies)
+static void spread_from(const struct page *page, int x, int y, copy_list *copies)
 {
-    uint32_t size = (uint32_t)page->size, x = at % size, y = at / size;
-    uint32_t near[4] = {x ? at - 1 : at, x + 1 < size ? at + 1 : at, y ? at - size : at,
-                        y + 1 < size ? at + size : at};
-    for (int i = 0; i < 4; i++)
-        if (!page->ranks[near[i]])
-            ARRAY_PUSH(*copies, (struct copy){at, near[i]});
+    static const int steps[4][2] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
+    int size = (int)page->size;
+    for (int i = 0; i < 4; i++) {
+        int to_x = clampi(x + steps[i][0], 0, size - 1),
+            to_y = clampi(y + steps[i][1], 0, size - 1);
+        if (!page->ranks[to_y * size + to_x])
+            ARRAY_PUSH(*copies,
+                       (struct copy){(uint32_t)(y * size + x), (uint16_t)to_x, (uint16_t)to_y});
+    }
 }
 
 void page_fill_gutters(struct page *page, int rings)
 {
     copy_list ring = {0}, next = {0};
-    size_t size = page->size;
-    const uint8_t *ranks = page->ranks;
-    for (size_t at = 0; at < size * size; at++)
-        if (ranks[at] && (at < size || at + size >= size * size || !ranks[at - 1] ||
-                          !ranks[at + 1] || !ranks[at - size] || !ranks[at + size]))
-            spread_from(page, (uint32_t)at, &next);
+    int size = (int)page->size;
+    const uint8_t *rank = page->ranks;
+    for (int y = 0; y < size; y++)
+        for (int x = 0; x < size; x++, rank++)
+            if (*rank &&
+                (y == 0 || y == size - 1 || !rank[-1] || !rank[1] || !rank[-size] || !rank[size]))
+                spread_from(page, x, y, &next);
     for (; rings > 0; rings--) {
         copy_list spare = ring;
         ring = next;
@@ -115,13 +120,14 @@ void page_fill_gutters(struct page *page, int rings)
         next.count = 0;
         for (size_t i = 0; i < ring.count; i++) {
             struct copy copy = ring.items[i];
-            if (page->ranks[copy.to])
+            int to = copy.y * size + copy.x;
+            if (page->ranks[to])
                 continue;
             for (int plane = 0; plane < 3; plane++)
-                page->planes[plane][copy.to] = page->planes[plane][copy.from];
-            page->ranks[copy.to] = 1;
+                page->planes[plane][to] = page->planes[plane][copy.from];
+            page->ranks[to] = 1;
             if (rings > 1)
-                spread_from(page, copy.to, &next);
+                spread_from(page, copy.x, copy.y, &next);
         }
     }
     free(ring.items);
