@@ -16,7 +16,7 @@ static const struct effort efforts[] = {
                           .near_cells = 0.4f,
                           .least_rays = 4,
                           .most_rays = 192,
-                          .ray_price = 4e-4f,
+                          .ray_price = 2.5e-4f,
                           .edge_samples = 21,
                           .air_rays = 32},
     [QUALITY_FINAL] = {.cache_cells = 3,

@@ -1,9 +1,6 @@
 #include "worker/bakes/lightmap/buried.h"
 
-enum {
-    FILL_DEPTH = 3,
-    UNFILLED = UINT8_MAX
-};
+#define HIDDEN (TEXEL_BURIED | TEXEL_COVERED)
 
 /* A room's surface has at least this many first rays, and they go this many texels or farther. */
 #define ROOM_RAYS 400
@@ -39,15 +36,15 @@ static uint32_t around(const struct sheet *sheet, uint32_t texel, int place)
 }
 
 /* A texel inside a thin wall has neighbours on both sides. Taking the darker side never leaks. */
-static bool fill_texel(const struct sheet *sheet, uint32_t texel, const uint8_t *depths, int depth,
-                       vec3 *const *images, size_t image_count)
+static void fill_texel(const struct sheet *sheet, uint32_t texel, vec3 *const *images,
+                       size_t image_count)
 {
     uint32_t sources[9];
     size_t count = 0, kept = 0;
     float darkest = INFINITY;
     for (int i = 0; i < 9; i++) {
         uint32_t near = around(sheet, texel, i);
-        if (near != NO_TEXEL && depths[near] < depth) {
+        if (near != NO_TEXEL && !(sheet->texels[near].flags & HIDDEN)) {
             sources[count++] = near;
             darkest = minf(darkest, v3_mean(images[0][near]));
         }
@@ -58,14 +55,13 @@ static bool fill_texel(const struct sheet *sheet, uint32_t texel, const uint8_t 
     /* What is only covered may still show, so it is changed only if it would be a halo. */
     if (!kept ||
         (!(sheet->texels[texel].flags & TEXEL_BURIED) && v3_mean(images[0][texel]) > darkest / 4))
-        return false;
+        return;
     for (size_t image = 0; image < image_count; image++) {
         vec3 sum = {0};
         for (size_t i = 0; i < kept; i++)
             sum = v3_add(sum, images[image][sources[i]]);
         images[image][texel] = v3_scale(sum, 1 / (float)kept);
     }
-    return true;
 }
 
 /* A wall thinner than a texel buries none, so a read on its dark side takes in the lit side's
@@ -87,25 +83,9 @@ static void seal_thin_wall(const struct sheet *sheet, uint32_t texel, vec3 *cons
 
 void buried_fill(const struct sheet *sheet, vec3 *const *images, size_t image_count)
 {
-    uint8_t *depths = mem_alloc(sheet->count, 1);
-    bool growing = false;
-    for (size_t i = 0; i < sheet->count; i++) {
-        if (sheet->texels[i].flags & (TEXEL_BURIED | TEXEL_COVERED)) {
-            depths[i] = UNFILLED;
-            growing = true;
-        }
-    }
-    for (int depth = 1; growing && depth <= FILL_DEPTH; depth++) {
-        growing = false;
-        for (uint32_t i = 0; i < sheet->count; i++) {
-            if (depths[i] == UNFILLED && (depth == 1 || sheet->texels[i].flags & TEXEL_BURIED) &&
-                fill_texel(sheet, i, depths, depth, images, image_count)) {
-                depths[i] = (uint8_t)depth;
-                growing = true;
-            }
-        }
-    }
-    free(depths);
+    for (uint32_t i = 0; i < sheet->count; i++)
+        if (sheet->texels[i].flags & HIDDEN)
+            fill_texel(sheet, i, images, image_count);
     for (uint32_t i = 0; i < sheet->count; i++)
         if (sheet->texels[i].flags & TEXEL_NEAR_WALL)
             seal_thin_wall(sheet, i, images, image_count);

@@ -8,7 +8,7 @@
  * brightness from all but gather rays. */
 void buried_find(struct sheet *sheet, const struct sightings *sightings, const float *aimed_light);
 
-/* Gives hidden texels near open ones those texels' values, in each of `images`. It also
+/* Gives hidden texels beside open ones those texels' values, in each of `images`. It also
  * stops light at walls that are thinner than a texel. The first image decides which neighbours
  * count. */
 void buried_fill(const struct sheet *sheet, vec3 *const *images, size_t image_count);

@@ -213,7 +213,7 @@ static bool choose_rays(struct layer *layer, const struct errors *errors)
     bool cheap = layer->kind == LAYER_AIMED || layer->kind == LAYER_OPENNESS;
     float price = effort->ray_price * (cheap ? 0.3f : 1);
     /* A finer page shows each texel smaller, and gives the filter more of them to average. */
-    price *= powf(maxf((float)layer->sheet->setup->atlas->size / 512, 1), 0.6f);
+    price *= powf(maxf((float)layer->sheet->setup->atlas->size / 512, 1), 0.5f);
     bool more = false;
     for (size_t i = 0; i < layer->sheet->blocks.count; i++) {
         float done = (float)layer->done[i];
