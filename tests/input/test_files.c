@@ -48,7 +48,7 @@ static const struct {
     const char *reference, *reported;
 } missing[] = {
     {"lamp/scene.bin", "lamp/scene.bin"},         {"Tex\\red%20wall.png", "Tex/red wall.png"},
-    {"../../shared/x.png", "../../shared/x.png"}, {"../x.png", "../x.png"},
+    {"../../assets/x.png", "../../assets/x.png"}, {"../x.png", "../x.png"},
     {"/etc/hostname", "/etc/hostname"},           {"C:\\me\\x.png", "C:/me/x.png"},
     {"lightmap_0.png", "lightmap_0.png"},
 };
