@@ -141,9 +141,8 @@ static void fill_group(void *context, size_t group, int thread)
     const struct task *task = passes->task;
     const struct loaded *loaded = task->loaded;
     int pass = passes->pass;
-    size_t skipped = group * FAN_MOST_SITES, left = passes->span.count - skipped;
-    struct cell_range range = {passes->span.first + skipped,
-                               left < FAN_MOST_SITES ? left : FAN_MOST_SITES};
+    struct span cells = span_group(passes->span, FAN_MOST_SITES, group);
+    struct cell_range range = {cells.first, cells.count};
     struct cache cache = {&loaded->layout, pass > 1 ? passes->states : NULL,
                           passes->light[(pass + 2) % 3], passes->light[(pass + 1) % 3]};
     struct gather_plan plan = {.world = loaded->world, .cache = &cache, .bounces = pass - 1};
@@ -183,8 +182,7 @@ bool bounce_run(struct task *task, struct error *error)
                        join_cache(task, first - 1, passes.states, passes.light[(first + 2) % 3],
                                   passes.light[(first + 1) % 3], error));
     for (passes.pass = first; ok && passes.pass <= last; passes.pass++) {
-        pool_for(task->pool, (passes.span.count + FAN_MOST_SITES - 1) / FAN_MOST_SITES, fill_group,
-                 &passes);
+        pool_for(task->pool, span_groups(passes.span, FAN_MOST_SITES), fill_group, &passes);
         if (passes.pass + 1 >= last)
             emit_span(task, light_name(passes.pass), passes.light[passes.pass % 3], sizeof(vec3),
                       passes.span);

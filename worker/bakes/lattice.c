@@ -66,8 +66,8 @@ static void sample_group(void *context, size_t group, int thread)
 {
     const struct sampling *work = context;
     const struct lattice *lattice = work->lattice;
-    size_t skipped = group * FAN_MOST_SITES, left = work->span.count - skipped;
-    struct span span = {work->span.first + skipped, left < FAN_MOST_SITES ? left : FAN_MOST_SITES};
+    struct span span = span_group(work->span, FAN_MOST_SITES, group);
+    size_t skipped = span.first - work->span.first;
     struct site sites[FAN_MOST_SITES];
     for (size_t i = 0; i < span.count; i++)
         sites[i] = (struct site){.position = lattice->position(lattice->context, span.first + i),
@@ -111,8 +111,7 @@ void lattice_sample(struct task *task, const struct lattice *lattice)
     work.states = mem_alloc(work.span.count, 1);
     work.samples = bundle_add(&blob, NULL, work.span.count * response_values(lattice->response),
                               sizeof *work.samples);
-    pool_for(task->pool, (work.span.count + FAN_MOST_SITES - 1) / FAN_MOST_SITES, sample_group,
-             &work);
+    pool_for(task->pool, span_groups(work.span, FAN_MOST_SITES), sample_group, &work);
     bundle_add(&blob, work.states, work.span.count, 1);
     free(work.states);
     task_emit(task, "points", blob);

@@ -88,6 +88,12 @@ static inline vec2 v2_lerp(vec2 a, vec2 b, float t)
     return v2_add(a, v2_scale(v2_sub(b, a), t));
 }
 
+/* The point of a triangle where corners `b` and `c` have the weights `at`. */
+static inline vec2 v2_on_triangle(vec2 a, vec2 b, vec2 c, vec2 at)
+{
+    return v2_add(v2_lerp(a, b, at.x), v2_scale(v2_sub(c, a), at.y));
+}
+
 static inline vec3 v3_splat(float s)
 {
     return (vec3){s, s, s};

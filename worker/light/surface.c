@@ -28,8 +28,7 @@ static struct rgba8 texture_pixel(const struct surfaces *surfaces, uint32_t inde
         return (struct rgba8){255, 255, 255, 255};
     const struct texture *texture = &surfaces->materials->textures[index];
     const uint32_t *corners = surfaces->geometry->triangles[triangle].corners;
-    vec2 uv = v2_add(v2_lerp(uvs[corners[0]], uvs[corners[1]], at.x),
-                     v2_scale(v2_sub(uvs[corners[2]], uvs[corners[0]]), at.y));
+    vec2 uv = v2_on_triangle(uvs[corners[0]], uvs[corners[1]], uvs[corners[2]], at);
     size_t x = wrap_index(uv.x, texture->width, texture->wrap_u);
     size_t y = wrap_index(uv.y, texture->height, texture->wrap_v);
     return surfaces->materials->pixels[texture->first_pixel + y * texture->width + x];

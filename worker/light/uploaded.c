@@ -35,8 +35,7 @@ bool uploaded_read(const struct uploaded *uploaded, uint32_t triangle, vec2 at, 
         return false;
     const uint32_t *corners = uploaded->geometry->triangles[triangle].corners;
     const vec2 *uvs = uploaded->geometry->uv2;
-    vec2 uv = v2_add(v2_lerp(uvs[corners[0]], uvs[corners[1]], at.x),
-                     v2_scale(v2_sub(uvs[corners[2]], uvs[corners[0]]), at.y));
+    vec2 uv = v2_on_triangle(uvs[corners[0]], uvs[corners[1]], uvs[corners[2]], at);
     *light = bilinear(uploaded, &uploaded->pages[instance->region.page],
                       region_apply(&instance->region, uv));
     return true;

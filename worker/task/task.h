@@ -65,6 +65,18 @@ struct span {
 };
 struct span task_span(const struct task *task, size_t count);
 
+/* The span cut into groups of `size`, of which the last may be smaller. */
+static inline size_t span_groups(struct span span, size_t size)
+{
+    return (span.count + size - 1) / size;
+}
+
+static inline struct span span_group(struct span span, size_t size, size_t group)
+{
+    size_t skipped = group * size, left = span.count - skipped;
+    return (struct span){span.first + skipped, left < size ? left : size};
+}
+
 void task_advance(struct task *task, uint64_t units);
 
 /* Both take `content`. */

@@ -118,9 +118,7 @@ static bool find_across(const struct edge_finder *finder, uint32_t own, vec3 poi
     if (chart == NO_CHART || atlas->charts[chart].page != finder->page)
         return false;
     const vec2 *uv = atlas->uvs[hit.triangle].corners;
-    *texel =
-        v2_scale(v2_add(v2_lerp(uv[0], uv[1], hit.at.x), v2_scale(v2_sub(uv[2], uv[0]), hit.at.y)),
-                 (float)atlas->size);
+    *texel = v2_scale(v2_on_triangle(uv[0], uv[1], uv[2], hit.at), (float)atlas->size);
     return true;
 }
 

@@ -98,11 +98,11 @@ static void sight_group(void *context, size_t group, int thread)
 {
     const struct sighting_work *work = context;
     const struct loaded *loaded = work->task->loaded;
-    size_t skipped = group * FAN_MOST_SITES, left = work->span.count - skipped;
-    size_t count = left < FAN_MOST_SITES ? left : FAN_MOST_SITES, listed = work->lamps.listed;
+    struct span probes = span_group(work->span, FAN_MOST_SITES, group);
+    size_t count = probes.count, listed = work->lamps.listed;
     vec3 positions[FAN_MOST_SITES];
     for (size_t i = 0; i < count; i++)
-        positions[i] = probe_position(work->grid, work->span.first + skipped + i);
+        positions[i] = probe_position(work->grid, probes.first + i);
     uint8_t visibilities[FAN_MOST_SITES * PROBE_MOST_LIGHTS];
     listed_visibilities(&work->lamps, loaded->world, &work->survey,
                         &gatherer_shadows(gatherer_of(loaded->gatherers, thread))->rays, positions,
@@ -123,7 +123,7 @@ static void sight_group(void *context, size_t group, int thread)
 
 static void emit_sightings(struct task *task, struct sighting_work *work)
 {
-    size_t groups = (work->span.count + FAN_MOST_SITES - 1) / FAN_MOST_SITES;
+    size_t groups = span_groups(work->span, FAN_MOST_SITES);
     work->lists = mem_alloc(groups, sizeof *work->lists);
     pool_for(task->pool, groups, sight_group, work);
     sighting_list all = {0};
