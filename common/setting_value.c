@@ -348,3 +348,11 @@ void setting_store(const struct setting *row, const json_t *value, void *field)
         break;
     }
 }
+
+void setting_print_defaults(const struct setting *row, FILE *stream)
+{
+    fputs(row->initial ? row->initial : "none", stream);
+    for (int target = 0; target < TARGET_COUNT; target++)
+        if (row->by_target[target])
+            fprintf(stream, "; %s for %s", row->by_target[target], target_names[target]);
+}

@@ -20,3 +20,6 @@ void setting_store(const struct setting *row, const json_t *value, void *field);
 
 /* What the row accepts, such as "a whole number from 0 to 64", for the caller to free. */
 char *setting_expectation(const struct setting *row);
+
+/* Such as "1; 150 for league". */
+void setting_print_defaults(const struct setting *row, FILE *stream);

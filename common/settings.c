@@ -87,16 +87,39 @@ static bool check_denoiser(const json_t *resolved, struct error *error)
                "without: use filter, or configure it with --with-oidn");
 }
 
-json_t *settings_resolve(const json_t *given, struct error *error)
+/* A new reference, or NULL if the target leaves the row's default alone. */
+static json_t *target_default(const struct setting *row, int target)
 {
+    struct error unused;
+    return row->by_target[target] ? setting_parse(row, row->by_target[target], &unused) : NULL;
+}
+
+/* `chosen` holds checked values. */
+static json_t *fill_in_defaults(const json_t *chosen)
+{
+    const char *name = json_string_value(get(chosen, "target"));
+    int target = TARGET_COUNT - 1;
+    while (target > TARGET_GENERIC && !(name && strcmp(name, target_names[target]) == 0))
+        target--;
     json_t *resolved = json_object();
-    for (const struct setting *row = settings_table; row->key; row++)
-        put(resolved, row->key, setting_default(row));
-    if (given && !(settings_merge(resolved, given, error) && check_denoiser(resolved, error))) {
-        json_decref(resolved);
-        return NULL;
+    for (const struct setting *row = settings_table; row->key; row++) {
+        json_t *value = json_deep_copy(get(chosen, row->key));
+        value = value ? value : target_default(row, target);
+        put(resolved, row->key, value ? value : setting_default(row));
     }
     return resolved;
+}
+
+json_t *settings_resolve(const json_t *given, struct error *error)
+{
+    json_t *chosen = json_object();
+    bool ok = !given || settings_merge(chosen, given, error);
+    json_t *resolved = fill_in_defaults(chosen);
+    json_decref(chosen);
+    if (ok && check_denoiser(resolved, error))
+        return resolved;
+    json_decref(resolved);
+    return NULL;
 }
 
 bool settings_load(const json_t *resolved, struct settings *settings, struct error *error)
@@ -139,6 +162,12 @@ json_t *settings_describe(void)
         }
         if (row->max > row->min)
             json_object_update_new(entry, json_pack("{sf sf}", "min", row->min, "max", row->max));
+        json_t *by_target = json_object();
+        for (int target = 0; target < TARGET_COUNT; target++)
+            json_object_set_new(by_target, target_names[target], target_default(row, target));
+        if (json_object_size(by_target))
+            json_object_set(entry, "target_defaults", by_target);
+        json_decref(by_target);
         json_array_append_new(table, entry);
     }
     return table;
@@ -148,8 +177,9 @@ void settings_print_help(FILE *stream)
 {
     for (const struct setting *row = settings_table; row->key; row++) {
         char *expected = setting_expectation(row);
-        fprintf(stream, "  %s: %s (default: %s)\n      %s\n", row->key, expected,
-                row->initial ? row->initial : "none", row->help);
+        fprintf(stream, "  %s: %s (default: ", row->key, expected);
+        setting_print_defaults(row, stream);
+        fprintf(stream, ")\n      %s\n", row->help);
         free(expected);
     }
 }

@@ -19,6 +19,15 @@ enum quality {
     QUALITY_STANDARD,
     QUALITY_FINAL
 };
+enum target {
+    TARGET_GENERIC,
+    TARGET_THREEJS,
+    TARGET_GODOT,
+    TARGET_BEVY,
+    TARGET_UNITY,
+    TARGET_LEAGUE,
+    TARGET_COUNT
+};
 enum unwrap {
     UNWRAP_AUTO,
     UNWRAP_ALWAYS,
@@ -47,6 +56,7 @@ struct settings {
     int bounces;
     int seed;
     int target;
+    bool preview;
     const char *output_name;
     float exposure;
     bool check_only;
@@ -110,7 +120,8 @@ json_t *settings_resolve(const json_t *given, struct error *error);
 /* Reads the result of settings_resolve, which must outlive `settings`. */
 bool settings_load(const json_t *resolved, struct settings *settings, struct error *error);
 
-/* The table as a new array of {key, type, default, help, choices?, min?, max?}. */
+/* The table as a new array of {key, type, default, help, choices?, min?, max?, target_defaults?}.
+ * The last is an object: the default under each target that has its own. */
 json_t *settings_describe(void);
 
 /* The table as --help shows it. */

@@ -1,7 +1,5 @@
 #include "common/settings_table.h"
 
-#include "common/settings.h"
-
 #define ROW(name, kind) \
     .key = #name, .type = SETTING_##kind, .offset = offsetof(struct settings, name)
 #define FIELD(name, kind) .key = #name, .type = SETTING_##kind
@@ -13,6 +11,8 @@
 #define RANGE(low, high) .min = (low), .max = (high)
 
 #define BRIGHTEST 1e9
+
+const char *const target_names[] = {"generic", "threejs", "godot", "bevy", "unity", "league", NULL};
 
 static const struct setting node_rule[] = {
     {FIELD(match, TEXT)},
@@ -51,8 +51,10 @@ const struct setting settings_table[] = {
      .help = "Diffuse bounces that follow the direct light."},
     {ROW(seed, INTEGER), .initial = "0", RANGE(0, 2147483647),
      .help = "Picks the random numbers. Equal jobs give equal bytes."},
-    {ROW(target, CHOICE), .initial = "generic", CHOICES("generic"),
-     .help = "The conventions that the results follow."},
+    {ROW(target, CHOICE), .initial = "generic", .choices = target_names,
+     .help = "The engine whose conventions the results follow. Its loader comes with them."},
+    {ROW(preview, BOOLEAN), .initial = "false",
+     .help = "Also writes preview.glb, which looks lit in any glTF viewer."},
     {ROW(output_name, NAME),
      .help = "Base name for artifacts, so that Level.png pairs with Level.probe."},
     {ROW(exposure, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
@@ -129,7 +131,8 @@ const struct setting settings_table[] = {
     {ROW(lightgrid.height, INTEGER), .initial = "256", RANGE(1, 1024), .help = "Cells along Z."},
     {ROW(lightgrid.bounds, PAIR), .initial = "auto", RANGE(1, 1e9),
      .help = "Extent along X and Z from the world's origin. auto fits the grid to the scene."},
-    {ROW(lightgrid.sample_height, NUMBER), .initial = "1", RANGE(0, 1e9),
+    {ROW(lightgrid.sample_height, NUMBER), .initial = "1", .by_target[TARGET_LEAGUE] = "150",
+     RANGE(0, 1e9),
      .help = "How far above its ground a cell is sampled."},
     {ROW(lightgrid.ground_level, NUMBER), .initial = "auto", RANGE(-1e9, 1e9),
      .help = "A cell's ground is the floor nearest to this height. auto picks the level with the "

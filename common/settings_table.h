@@ -1,6 +1,8 @@
 /* The rows behind settings.h. */
 #pragma once
 
+#include "common/settings.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -25,6 +27,7 @@ struct setting {
     size_t offset; /* in struct settings */
     /* The default, as it would be typed. With "auto" or NULL the setting may stay unset. */
     const char *initial;
+    const char *by_target[TARGET_COUNT]; /* replaces `initial` under a target, unless NULL */
     double min, max;
     const char *const *choices; /* ends with NULL */
     const struct setting *fields;
@@ -32,3 +35,4 @@ struct setting {
 };
 
 extern const struct setting settings_table[];
+extern const char *const target_names[TARGET_COUNT + 1];

@@ -81,6 +81,28 @@ START_TEST(defaults_load_as_values)
 }
 END_TEST
 
+static const struct {
+    const char *given;
+    float height;
+} heights[] = {
+    {"{\"target\": \"unity\"}", 1},
+    {"{\"target\": \"League\"}", 150},
+    {"{\"lightgrid.sample_height\": 1, \"target\": \"league\"}", 1},
+};
+
+START_TEST(a_target_changes_only_defaults)
+{
+    struct error error;
+    struct settings settings;
+    json_t *given = json_loads(heights[_i].given, 0, NULL);
+    json_t *resolved = settings_resolve(given, &error);
+    ck_assert(settings_load(resolved, &settings, &error));
+    ck_assert_float_eq(settings.lightgrid.sample_height, heights[_i].height);
+    json_decref(given);
+    json_decref(resolved);
+}
+END_TEST
+
 #define HEADING "| Key | Default | Accepts | Meaning |\n"
 
 static void print_table(FILE *stream)
@@ -88,8 +110,9 @@ static void print_table(FILE *stream)
     fputs(HEADING "|---|---|---|---|\n", stream);
     for (const struct setting *row = settings_table; row->key; row++) {
         char *expected = setting_expectation(row);
-        fprintf(stream, "| `%s` | %s | %s | %s |\n", row->key, row->initial ? row->initial : "none",
-                expected, row->help);
+        fprintf(stream, "| `%s` | ", row->key);
+        setting_print_defaults(row, stream);
+        fprintf(stream, " | %s | %s |\n", expected, row->help);
         free(expected);
     }
 }
@@ -125,5 +148,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, text_and_json_reach_the_same_settings, 0, COUNT_OF(spellings));
     tcase_add_loop_test(tests, a_mistake_is_named, 0, COUNT_OF(mistakes));
     tcase_add_test(tests, defaults_load_as_values);
+    tcase_add_loop_test(tests, a_target_changes_only_defaults, 0, COUNT_OF(heights));
     tcase_add_test(tests, the_manual_has_the_current_table);
 }
