@@ -15,6 +15,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/atlas_stage.c \
 	worker/bakes/lightmap/buried.c worker/bakes/lightmap/buried.h \
 	worker/bakes/lightmap/encode.c worker/bakes/lightmap/encode.h \
+	worker/bakes/lightmap/finished.c worker/bakes/lightmap/finished.h \
 	worker/bakes/lightmap/images.h \
 	worker/bakes/lightmap/layer.c worker/bakes/lightmap/layer.h \
 	worker/bakes/lightmap/lightmap.h \

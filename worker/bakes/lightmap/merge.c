@@ -2,6 +2,7 @@
 
 #include "worker/bakes/job.h"
 #include "worker/bakes/lightmap/encode.h"
+#include "worker/bakes/lightmap/finished.h"
 #include "worker/bakes/survey.h"
 #include "worker/base/bundle.h"
 #include "worker/formats/image_write.h"
@@ -17,16 +18,16 @@ void merge_plan(json_t *plan, const struct atlas *atlas, const struct settings *
                               .activity = "Merging page",
                               .units = atlas->page_count,
                               .cost = 0.5 * atlas->page_count * atlas->size * atlas->size});
-    json_t *own_page = json_array();
-    for (int page = 0; page < (int)atlas->page_count; page++)
-        json_array_append_new(own_page, json_pack("[ii]", page, page + 1));
     survey_need(stage);
     plan_need(stage, "pages", "brightest");
-    json_object_set_new(plan_need(stage, "pages", "lightmap ao"), "chunks", own_page);
+    finished_need(plan, stage, IMAGE_LIGHT);
+    finished_need(plan, stage, IMAGE_AO);
 }
 
-static void offer_brightest(struct task *task, const struct page *page)
+void merge_offer(struct task *task, enum image image, const struct page *page)
 {
+    if (!(task->settings.outputs & OUTPUT_MERGED) || image != IMAGE_LIGHT)
+        return;
     half most = 0;
     for (int plane = 0; plane < 3; plane++)
         for (size_t at = 0; at < page->size * page->size; at++)
@@ -35,39 +36,6 @@ static void offer_brightest(struct task *task, const struct page *page)
     struct buffer blob = {0};
     bundle_add(&blob, &brightest, 1, sizeof brightest);
     task_emit(task, "brightest", blob);
-}
-
-static int planes_of(enum image image)
-{
-    return image == IMAGE_AO ? 1 : 3;
-}
-
-void merge_offer(struct task *task, enum image image, const struct page *page)
-{
-    if (!(task->settings.outputs & OUTPUT_MERGED) || (image != IMAGE_LIGHT && image != IMAGE_AO))
-        return;
-    struct buffer blob = {0};
-    bundle_add(&blob, &page->scale, 1, sizeof page->scale);
-    for (int plane = 0; plane < planes_of(image); plane++)
-        bundle_add(&blob, page->planes[plane], page->size * page->size, sizeof(half));
-    task_emit(task, image_name(image), blob);
-    if (image == IMAGE_LIGHT)
-        offer_brightest(task, page);
-}
-
-struct offered {
-    const float *scale;
-    const half *planes[3];
-};
-
-static bool take_offer(const struct task *task, enum image image, struct offered *offered)
-{
-    size_t size = (size_t)task->settings.lightmap.size;
-    struct bundle_reader reader = {.rest = task_input(task, "pages", image_name(image))};
-    offered->scale = bundle_exactly(&reader, sizeof(float), 1);
-    for (int plane = 0; plane < planes_of(image); plane++)
-        offered->planes[plane] = bundle_exactly(&reader, sizeof(half), size * size);
-    return !reader.broken;
 }
 
 /* What light is multiplied by before it meets the occlusion. */
@@ -98,16 +66,16 @@ static float mix(float light, float open, float ratio)
     return alone * share + light * open * (1 - share);
 }
 
-static struct buffer merged_png(const struct settings *settings, struct offered light,
-                                struct offered ao, float gain)
+static struct buffer merged_png(const struct settings *settings, struct page light, struct page ao,
+                                float gain)
 {
-    size_t size = (size_t)settings->lightmap.size, clipped;
+    size_t size = light.size, clipped;
     struct page page = page_new(size);
     for (int plane = 0; plane < 3; plane++)
         for (size_t at = 0; at < size * size; at++)
             page.planes[plane][at] = half_from_float(
-                mix(half_to_float(light.planes[plane][at]) * *light.scale * gain,
-                    half_to_float(ao.planes[0][at]) * *ao.scale, settings->merge.ratio));
+                mix(half_to_float(light.planes[plane][at]) * light.scale * gain,
+                    half_to_float(ao.planes[0][at]) * ao.scale, settings->merge.ratio));
     uint8_t *pixels = page_to_bytes(&page, (struct tone){1, settings->merge.gamma, 3}, &clipped);
     page_clear(&page);
     struct buffer file = image_write_png(pixels, 3, size, size);
@@ -118,11 +86,10 @@ static struct buffer merged_png(const struct settings *settings, struct offered 
 bool merge_run(struct task *task, struct error *error)
 {
     float gain = 1;
-    struct offered light, ao;
-    if (!find_gain(task, &gain, error))
+    struct page light, ao;
+    if (!find_gain(task, &gain, error) || !finished_page(task, IMAGE_LIGHT, &light, error) ||
+        !finished_page(task, IMAGE_AO, &ao, error))
         return false;
-    if (!take_offer(task, IMAGE_LIGHT, &light) || !take_offer(task, IMAGE_AO, &ao))
-        return task_bad_input("pages", error);
     struct buffer file = merged_png(&task->settings, light, ao, gain);
     char *name = job_page_name(task, "merged", ".png");
     bool ok = file.data || error_set(error, ERROR_INTERNAL, "%s could not be encoded", name);

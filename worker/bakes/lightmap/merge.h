@@ -8,7 +8,7 @@
 #include "worker/task/task.h"
 
 /* Both do nothing unless the job merges. The second is for the stage "pages", with each finished
- * image. */
+ * image: it hands on the brightest texel. */
 void merge_plan(json_t *plan, const struct atlas *atlas, const struct settings *settings);
 void merge_offer(struct task *task, enum image image, const struct page *page);
 

@@ -1,7 +1,7 @@
 /* The stage that finishes a page and writes its files. */
 #include "worker/bakes/job.h"
 #include "worker/bakes/lightmap/encode.h"
-#include "worker/bakes/lightmap/images.h"
+#include "worker/bakes/lightmap/finished.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/lightmap/seams.h"
@@ -95,6 +95,7 @@ static bool write_image(struct finishing *work, json_t *listed, struct error *er
         stitches_close(&work->page, &work->stitches);
         page_fill_gutters(&work->page, maxi(task->settings.lightmap.margin, 2));
     }
+    finished_offer(task, work->image, &work->page);
     merge_offer(task, work->image, &work->page);
     size_t formats = image_is_light(work->image) ? FORMATS : 1;
     pool_for(task->pool, formats, encode, work);
