@@ -5,7 +5,9 @@ libcommon_a_SOURCES = \
 	common/setting_value.c common/setting_value.h \
 	common/settings.c common/settings.h \
 	common/settings_table.c common/settings_table.h \
-	common/text.c common/text.h
+	common/text.c common/text.h \
+	common/version.h
+nodist_libcommon_a_SOURCES = common/version.c
 COMMON_LIBS = libcommon.a $(JANSSON_LIBS) $(UNISTRING_LIBS) -lm
 
 # What the server, the agent and the client share, and the baker does not need.
@@ -23,3 +25,12 @@ libfarm_a_SOURCES = \
 	common/protocol.h \
 	common/spool.c common/spool.h
 FARM_LIBS = libfarm.a $(COMMON_LIBS) $(NETTLE_LIBS)
+
+# Sorted, so that the hash does not depend on the order of the lists or on the build's folder.
+BAKER_CODE = $(libcommon_a_SOURCES) $(libbaker_a_SOURCES) $(bakefarm_baker_SOURCES) Makefile.am
+CLEANFILES += common/version.c
+common/version.c: $(BAKER_CODE) common/$(am__dirstamp)
+	$(AM_V_GEN)cd $(top_srcdir) && \
+	hash=$$(sha256sum $(sort $(BAKER_CODE)) | sha256sum | cut -c1-16) && \
+	printf '#include "common/version.h"\nconst char baker_version[] = "%s+%s";\n' \
+		$(PACKAGE_VERSION) $$hash >'$(abs_top_builddir)/$@'

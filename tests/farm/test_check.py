@@ -34,7 +34,7 @@ class Check(CommandTest):
         job = self.farm().bake(ROOM, check_only="true")
         self.assertEqual(list(hashes(job)), ["manifest.json"])
         self.assertEqual({stage["name"] for stage in job["timings"]["stages"]},
-                         {"import", "atlas", "checks", "manifest"})
+                         {"import", "lights", "atlas", "patches", "checks", "manifest"})
         self.assertIn("no sky", job["warnings"][0])
 
 

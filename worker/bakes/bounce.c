@@ -79,7 +79,7 @@ static const char *light_name(int pass)
 static void need_pass(json_t *stage, bool fused, int pass)
 {
     char name[NAME_SIZE];
-    plan_need(stage, "import", NULL);
+    need_scene(stage);
     if (pass >= 1)
         plan_need(stage, stage_of(name, fused, 1), "states aimed");
     for (int back = 0; back < 2 && pass - back >= 1; back++)

@@ -9,10 +9,12 @@
 #include "worker/bakes/survey.h"
 #include "worker/bakes/upload.h"
 #include "worker/scene/import.h"
+#include "worker/scene/lamps.h"
 #include "worker/task/plan.h"
 
-/* The server gives the rest to the import. */
-#define PLANNED_SHARE 0.99
+/* Of the job's progress. The server gives the rest to the import. */
+#define PLANNER_SHARE 0.005
+#define PLANNED_SHARE 0.985
 
 /* A new array: `earlier`, then the plan's stages. */
 static json_t *stage_names(const json_t *earlier, const json_t *plan)
@@ -23,21 +25,40 @@ static json_t *stage_names(const json_t *earlier, const json_t *plan)
     return names;
 }
 
-static void end_plan(json_t *plan, const json_t *earlier, double share)
+/* Lets `stage`, which is in `plan`, plan the rest of the job and end it with job_finish_plan. */
+static void hand_over(json_t *stage, const json_t *earlier, const json_t *plan, double share_left)
 {
-    json_t *names = stage_names(earlier, plan);
-    json_t *manifest =
-        plan_add(plan, &(struct stage){.name = "manifest", .activity = "Writing the manifest"});
-    for (size_t i = 0; i < json_array_size(names); i++)
-        plan_need(manifest, json_string_value(json_array_get(names, i)), "notes");
-    json_decref(names);
-    plan_set_shares(plan, share / plan_cost(plan));
+    json_object_update_new(json_object_get(stage, "params"),
+                           json_pack("{so sf}", "earlier_stages", stage_names(earlier, plan),
+                                     "share_left", share_left));
+}
+
+static double share_left(const struct task *task)
+{
+    return json_number_value(json_object_get(task->params, "share_left"));
 }
 
 void job_finish_plan(struct task *task)
 {
-    end_plan(task->plan, json_object_get(task->params, "earlier_stages"),
-             json_number_value(json_object_get(task->params, "share_left")));
+    json_t *names = stage_names(json_object_get(task->params, "earlier_stages"), task->plan);
+    json_t *manifest = plan_add(
+        task->plan, &(struct stage){.name = "manifest", .activity = "Writing the manifest"});
+    for (size_t i = 0; i < json_array_size(names); i++)
+        plan_need(manifest, json_string_value(json_array_get(names, i)), "notes");
+    json_decref(names);
+    plan_set_shares(task->plan, share_left(task) / plan_cost(task->plan));
+}
+
+void job_plan_next(struct task *task, const char *kind, const char *activity)
+{
+    task->plan = json_array();
+    json_t *stage = plan_add(task->plan, &(struct stage){.name = kind, .activity = activity});
+    plan_need(stage, "upload", NULL);
+    plan_need(stage, "import", NULL);
+    json_t *import = json_pack("[s]", "import");
+    hand_over(stage, import, task->plan, PLANNED_SHARE);
+    json_decref(import);
+    plan_set_shares(task->plan, PLANNER_SHARE / plan_cost(task->plan));
 }
 
 static bool plan_light(json_t *plan, const struct geometry *geometry,
@@ -56,8 +77,8 @@ static bool plan_job(struct task *task, const struct geometry *geometry, struct 
 {
     const struct settings *settings = &task->settings;
     json_t *plan = task->plan = json_array();
-    json_t *atlas = lightmap_plan(plan, geometry, settings);
-    checks_plan(plan, settings, atlas != NULL);
+    json_t *patches = lightmap_plan(plan, geometry, settings);
+    checks_plan(plan, settings, patches != NULL);
     size_t checking = json_array_size(plan);
     if (!plan_light(plan, geometry, settings, error))
         return false;
@@ -65,55 +86,71 @@ static bool plan_job(struct task *task, const struct geometry *geometry, struct 
     while (settings->check_only && json_array_size(plan) > checking)
         json_array_remove(plan, checking);
 
-    json_t *import = json_pack("[s]", "import");
-    if (atlas) {
-        double later = lightmap_cost(settings),
-               per_cost = PLANNED_SHARE / (plan_cost(plan) + later);
-        json_object_update_new(json_object_get(atlas, "params"),
-                               json_pack("{so sf}", "earlier_stages", stage_names(import, plan),
-                                         "share_left", later * per_cost));
-        plan_set_shares(plan, per_cost);
-    } else {
-        end_plan(plan, import, PLANNED_SHARE);
+    if (!patches) {
+        job_finish_plan(task);
+        return true;
     }
-    json_decref(import);
+    double later = lightmap_cost(settings), per_cost = share_left(task) / (plan_cost(plan) + later);
+    hand_over(patches, json_object_get(task->params, "earlier_stages"), plan, later * per_cost);
+    plan_set_shares(plan, per_cost);
     return true;
 }
 
-static void note_scene(struct task *task, const struct geometry *geometry,
-                       const struct lights *lights)
+static void note_geometry(struct task *task, const struct geometry *geometry)
 {
     size_t without_area = 0;
     for (size_t i = 0; i < geometry->triangle_count; i++)
         without_area += !(geometry_area(geometry, i) > 0);
     task_note(task,
-              json_pack("{s{sI sI sI sI}}", "scene", "triangles",
-                        (json_int_t)geometry->triangle_count, "triangles_without_area",
-                        (json_int_t)without_area, "instances", (json_int_t)geometry->instance_count,
-                        "lights", (json_int_t)lights->count));
+              json_pack("{s{sI sI sI}}", "scene", "triangles", (json_int_t)geometry->triangle_count,
+                        "triangles_without_area", (json_int_t)without_area, "instances",
+                        (json_int_t)geometry->instance_count));
 }
 
 static bool import_files(struct task *task, struct files *files, struct error *error)
 {
     struct imported imported;
-    if (!scene_import(files, &task->settings, task->pool, &imported, &task->report, error))
+    if (!scene_read(files, &task->settings, task->pool, &imported, &task->report, error))
         return false;
     task_emit(task, "geometry", imported.geometry);
     task_emit(task, "materials", imported.materials);
-    task_emit(task, "lights", imported.lights);
+    task_emit(task, "fixtures", imported.fixtures);
     struct geometry geometry;
-    struct lights lights;
-    if (!geometry_view(buffer_bytes(imported.geometry), &geometry, error) ||
-        !lights_view(buffer_bytes(imported.lights), &lights, error))
+    if (!geometry_view(buffer_bytes(imported.geometry), &geometry, error))
         return false;
-    note_scene(task, &geometry, &lights);
-    return upload_import(task, files, &geometry, error) && plan_job(task, &geometry, error);
+    note_geometry(task, &geometry);
+    job_plan_next(task, "lights", "Reading the lights");
+    return true;
 }
 
 bool job_import(struct task *task, struct error *error)
 {
     struct files *files = load_files(task, error);
     bool ok = files && import_files(task, files, error);
+    files_free(files);
+    return ok;
+}
+
+static bool read_lights(struct task *task, const struct files *files, struct error *error)
+{
+    struct buffer blob;
+    struct lights lights;
+    if (!lamps_read(task_input(task, "import", "fixtures"), files, &task->settings, &blob,
+                    &task->report, error))
+        return false;
+    task_emit(task, "lights", blob);
+    if (!lights_view(buffer_bytes(blob), &lights, error))
+        return false;
+    task_note(task, json_pack("{s{sI}}", "scene", "lights", (json_int_t)lights.count));
+    return true;
+}
+
+bool job_light(struct task *task, struct error *error)
+{
+    const struct geometry *geometry = &task->loaded->geometry;
+    struct files *files = load_light_files(task, error);
+    bool ok = files && load_geometry(task, error) && read_lights(task, files, error) &&
+              upload_import(task, files, geometry, error) && plan_job(task, geometry, error);
     files_free(files);
     return ok;
 }

@@ -3,12 +3,19 @@
 
 #include "worker/task/task.h"
 
-/* Reads the scene, and plans all that can be planned without an atlas. */
+/* Reads the scene, and plans one stage. Jobs whose light or outputs differ share its result. */
 bool job_import(struct task *task, struct error *error);
+
+/* For the import: plans a stage that sees all uploads and settings, and plans the rest. */
+void job_plan_next(struct task *task, const char *kind, const char *activity);
+
+/* That stage for a 3D scene: reads the lights, the sky and any uploaded lightmap, and plans all
+ * that can be planned without an atlas. */
+bool job_light(struct task *task, struct error *error);
 
 bool job_write_manifest(struct task *task, struct error *error);
 
-/* For the one stage that plans the rest of a job: adds the manifest to task->plan, and gives the
+/* For the last stage that plans: adds the manifest to task->plan, and gives the
  * stages their shares. */
 void job_finish_plan(struct task *task);
 

@@ -2,6 +2,7 @@
 
 #include "worker/bakes/bounce.h"
 #include "worker/bakes/upload.h"
+#include "worker/task/plan.h"
 
 #include <string.h>
 
@@ -27,7 +28,14 @@ void loaded_free(struct loaded *loaded)
 
 bool loaded_keeps(const char *stage)
 {
-    return strcmp(stage, "import") == 0 || strcmp(stage, "atlas") == 0;
+    return strcmp(stage, "import") == 0 || strcmp(stage, "lights") == 0 ||
+           strcmp(stage, "atlas") == 0;
+}
+
+void need_scene(json_t *stage)
+{
+    plan_need(stage, "import", "geometry materials");
+    plan_need(stage, "lights", "lights lightmap");
 }
 
 bool load_geometry(struct task *task, struct error *error)
@@ -45,7 +53,7 @@ bool load_uploaded(struct task *task, struct error *error)
     if (!task->settings.uploaded_pages || loaded->uploaded)
         return true;
     struct uploaded view;
-    if (!upload_view(task_input(task, "import", "lightmap"), &loaded->geometry, &view, error))
+    if (!upload_view(task_input(task, "lights", "lightmap"), &loaded->geometry, &view, error))
         return false;
     loaded->uploaded = mem_copy(&view, 1, sizeof view);
     return true;
@@ -56,7 +64,7 @@ bool load_scene(struct task *task, struct error *error)
     struct loaded *loaded = task->loaded;
     return loaded->materials.items ||
            (load_uploaded(task, error) &&
-            lights_view(task_input(task, "import", "lights"), &loaded->lights, error) &&
+            lights_view(task_input(task, "lights", "lights"), &loaded->lights, error) &&
             materials_view(task_input(task, "import", "materials"), &loaded->materials, error));
 }
 
@@ -87,20 +95,36 @@ bool load_world(struct task *task, struct error *error)
     return task->loaded->world;
 }
 
-struct files *load_files(const struct task *task, struct error *error)
+static struct files *open_uploads(const struct task *task, bool with_scene, struct error *error)
 {
-    static const char *const roles[] = {"scene", "file", "lights", "lightmap"};
+    static const struct {
+        const char *name;
+        bool of_scene;
+    } roles[] = {{"scene", true}, {"file", true}, {"lights", false}, {"lightmap", false}};
     ARRAY(struct file) uploads = {0};
+    if (!with_scene)
+        ARRAY_PUSH(uploads, (struct file){.role = "scene", .name = ""});
     for (const struct task_input *input = NULL;
          (input = task_next_input(task, "upload", NULL, input));) {
         for (size_t i = 0; i < COUNT_OF(roles); i++) {
-            size_t length = strlen(roles[i]);
-            if (strncmp(input->name, roles[i], length) == 0 && input->name[length] == '/')
+            size_t length = strlen(roles[i].name);
+            if (strncmp(input->name, roles[i].name, length) == 0 && input->name[length] == '/' &&
+                (with_scene || !roles[i].of_scene))
                 ARRAY_PUSH(uploads,
-                           (struct file){roles[i], input->name + length + 1, input->bytes});
+                           (struct file){roles[i].name, input->name + length + 1, input->bytes});
         }
     }
     struct files *files = files_new(uploads.items, uploads.count, &task->settings, error);
     free(uploads.items);
     return files;
+}
+
+struct files *load_files(const struct task *task, struct error *error)
+{
+    return open_uploads(task, true, error);
+}
+
+struct files *load_light_files(const struct task *task, struct error *error)
+{
+    return open_uploads(task, *task->settings.sky.image, error);
 }

@@ -25,7 +25,10 @@ void loaded_free(struct loaded *loaded);
 /* Whether inputs from this stage must stay in memory for as long as `loaded` lives. */
 bool loaded_keeps(const char *stage);
 
-/* Each fills its part of task->loaded, and needs the outputs of "import" that it names. */
+/* Gives a planned stage the inputs of load_scene and load_world. */
+void need_scene(json_t *stage);
+
+/* Each fills its part of task->loaded, and needs the outputs that it names. */
 bool load_geometry(struct task *task, struct error *error);
 bool load_uploaded(struct task *task, struct error *error); /* geometry, and any lightmap */
 bool load_scene(struct task *task, struct error *error);    /* those, materials and lights */
@@ -33,3 +36,7 @@ bool load_world(struct task *task, struct error *error); /* the scene, world, la
 
 /* The uploads, which the task must need. Release them with files_free. */
 struct files *load_files(const struct task *task, struct error *error);
+
+/* The same with an empty scene, unless the sky may be among the scene's files. That saves unpacking
+ * an archive again. */
+struct files *load_light_files(const struct task *task, struct error *error);

@@ -17,9 +17,11 @@ static const struct {
     bool (*run)(struct task *, struct error *);
 } kinds[] = {
     {"import", job_import},
+    {"lights", job_light},
     {"survey", survey_run},
     {"bounce", bounce_run},
     {"atlas", lightmap_run_atlas},
+    {"patches", lightmap_run_patches},
     {"texels", lightmap_run_texels},
     {"pages", lightmap_run_page},
     {"export", lightmap_run_export},

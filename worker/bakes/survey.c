@@ -27,7 +27,7 @@ void survey_plan(json_t *plan, const struct geometry *geometry)
     struct stage stage = {.name = "survey",
                           .activity = "Measuring the light",
                           .cost = POINTS * RAYS * 8 + 5.0 * (double)geometry->triangle_count};
-    plan_need(plan_add(plan, &stage), "import", NULL);
+    need_scene(plan_add(plan, &stage));
 }
 
 void survey_place(const struct geometry *geometry, struct span triangles, struct site *sites,

@@ -145,7 +145,7 @@ bool upload_view(struct bytes blob, const struct geometry *geometry, struct uplo
     struct bundle_reader reader = {.rest = blob};
     const struct heading *heading = bundle_exactly(&reader, sizeof *heading, 1);
     if (!heading || heading->page_count > UPLOADED_MOST_PAGES)
-        return task_bad_input("import", error);
+        return task_bad_input("lights", error);
     struct uploaded view = {.geometry = geometry,
                             .width = (size_t)heading->width,
                             .height = (size_t)heading->height,
@@ -154,7 +154,7 @@ bool upload_view(struct bytes blob, const struct geometry *geometry, struct uplo
         const float *scale = bundle_exactly(&reader, sizeof *scale, 1);
         const half *planes = bundle_exactly(&reader, sizeof *planes, 3 * view.width * view.height);
         if (!scale || !planes)
-            return task_bad_input("import", error);
+            return task_bad_input("lights", error);
         view.pages[i] = (struct uploaded_page){*scale, planes};
     }
     *uploaded = view;

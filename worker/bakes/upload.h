@@ -1,12 +1,12 @@
-/* A job whose lightmap is uploaded rather than baked. The import decodes the pages into an output
- * called "lightmap", and every stage's params say what that means for the settings. */
+/* A job whose lightmap is uploaded rather than baked. The lights stage decodes the pages into an
+ * output called "lightmap", and every stage's params say what that means for the settings. */
 #pragma once
 
 #include "worker/input/files.h"
 #include "worker/light/uploaded.h"
 #include "worker/task/task.h"
 
-/* For the import. Does nothing if no lightmap is among the files. */
+/* For the lights stage. Does nothing if no lightmap is among the files. */
 bool upload_import(struct task *task, const struct files *files, const struct geometry *geometry,
                    struct error *error);
 

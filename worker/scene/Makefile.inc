@@ -9,6 +9,7 @@ libbaker_a_SOURCES += \
 	worker/scene/embed.c worker/scene/embed.h \
 	worker/scene/export.c worker/scene/export.h \
 	worker/scene/field.c worker/scene/field.h \
+	worker/scene/fixtures.c worker/scene/fixtures.h \
 	worker/scene/flatten.c worker/scene/flatten.h \
 	worker/scene/import.c worker/scene/import.h \
 	worker/scene/instances.c worker/scene/instances.h \

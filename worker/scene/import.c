@@ -14,17 +14,19 @@ static bool import_model(struct model *model, const struct files *files,
     struct surfaces surfaces;
     bool ok = surfaces_read(&surfaces, model, settings, pool, report, error) &&
               flatten(model, poses, &instances, &surfaces, pool, imported, report, error);
-    ok = ok ? lamps_read(model, files, settings, instances.origin, surfaces.brightest_emission,
-                         &imported->lights, report, error)
-            : model_blame_file(files, error);
+    if (ok)
+        imported->fixtures = fixtures_gather(model, files_scene(files)->name, instances.origin,
+                                             surfaces.brightest_emission);
+    else
+        model_blame_file(files, error);
     surfaces_free(&surfaces);
     instances_free(&instances);
     free(poses);
     return ok;
 }
 
-bool scene_import(struct files *files, const struct settings *settings, struct pool *pool,
-                  struct imported *imported, struct report *report, struct error *error)
+bool scene_read(struct files *files, const struct settings *settings, struct pool *pool,
+                struct imported *imported, struct report *report, struct error *error)
 {
     *imported = (struct imported){0};
     struct model model;
@@ -38,10 +40,22 @@ bool scene_import(struct files *files, const struct settings *settings, struct p
     return ok;
 }
 
+bool scene_import(struct files *files, const struct settings *settings, struct pool *pool,
+                  struct imported *imported, struct report *report, struct error *error)
+{
+    bool ok = scene_read(files, settings, pool, imported, report, error) &&
+              lamps_read(buffer_bytes(imported->fixtures), files, settings, &imported->lights,
+                         report, error);
+    if (!ok)
+        imported_free(imported);
+    return ok;
+}
+
 void imported_free(struct imported *imported)
 {
     free(imported->geometry.data);
     free(imported->materials.data);
+    free(imported->fixtures.data);
     free(imported->lights.data);
     *imported = (struct imported){0};
 }

@@ -6,14 +6,18 @@
 #include "worker/base/report.h"
 #include "worker/input/files.h"
 
-/* The blobs that scene.h reads. */
+/* The blobs that scene.h and fixtures.h read. */
 struct imported {
-    struct buffer geometry, materials, lights;
+    struct buffer geometry, materials, fixtures, lights;
 };
 
-/* Reads the scene with its textures, lights file and sky, and applies the settings' rules. Fails
- * if it has no triangle with area. A scene with no light of any kind, nor a lightmap, gets a white
- * sky and a warning. `report` is filled on failure too. */
+/* Reads the scene with its textures, and applies the rules for nodes and materials. It leaves
+ * `lights` empty, and reads no setting of the light. Fails if the scene has no triangle with area.
+ * `report` is filled on failure too. */
+bool scene_read(struct files *files, const struct settings *settings, struct pool *pool,
+                struct imported *imported, struct report *report, struct error *error);
+
+/* The same, and then lamps_read: the whole scene in one call. */
 bool scene_import(struct files *files, const struct settings *settings, struct pool *pool,
                   struct imported *imported, struct report *report, struct error *error);
 

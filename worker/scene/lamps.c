@@ -4,14 +4,16 @@
 #include "worker/input/lighting.h"
 #include "worker/scene/limits.h"
 #include "worker/scene/rules.h"
+#include "worker/scene/tree.h"
+
+#include <string.h>
 
 #define BRIGHTEST_LAMP 1e15f
 #define LUMENS_PER_WATT 683
 
 struct reader {
-    const struct model *model;
+    struct fixtures fixtures;
     const struct settings *settings;
-    const double *origin;
     struct report *report;
     struct rules rules;
     ARRAY(struct light) lights;
@@ -45,8 +47,7 @@ static bool looks_like_blender(const struct reader *reader, const struct light *
     double strength = intensity / LUMENS_PER_WATT * (light->type == LIGHT_SUN ? 1 : 4 * M_PI);
     if (strength < (light->type == LIGHT_SUN ? 0.1 : 1) || !isfinite(strength))
         return false;
-    const json_t *asset = json_object_get(reader->model->document.root, "asset");
-    if (strstr(field_text(asset, "generator", ""), "Blender") && intensity > 200)
+    if (strstr(field_text(reader->fixtures.json, "generator", ""), "Blender") && intensity > 200)
         return true;
     double digits = strength / pow(10, floor(log10(strength)) - 1);
     return fabs(digits - round(digits)) < 1e-5 * digits;
@@ -75,37 +76,29 @@ static bool read_shape(const struct reader *reader, const json_t *json, struct l
            error_set(error, ERROR_BAD_INPUT, "its light has the unknown type \"%s\"", type);
 }
 
-static bool place_light(const struct reader *reader, const struct node *node, struct light *light,
-                        struct error *error)
+static bool place_light(const json_t *node, struct light *light, struct error *error)
 {
-    struct affine world = affine_relative_to(&node->world, reader->origin);
-    double length = hypot(hypot(world.m[0][2], world.m[1][2]), world.m[2][2]);
-    light->direction = (vec3){0, 0, -1};
-    if (isnormal(length))
-        light->direction =
-            (vec3){-world.m[0][2] / length, -world.m[1][2] / length, -world.m[2][2] / length};
-    if (light->type != LIGHT_SUN)
-        light->position = affine_apply(&world, v3_splat(0));
-    return v3_length(light->position) <= LIMIT_METERS ||
-           error_set(error, ERROR_BAD_INPUT, "its light is over %g m away", LIMIT_METERS);
+    double direction[3] = {0}, position[3] = {0};
+    field_numbers(node, "direction", direction, 3);
+    if (light->type != LIGHT_SUN && !field_numbers(node, "position", position, 3))
+        return error_set(error, ERROR_BAD_INPUT, "its light is over %g m away", LIMIT_METERS);
+    light->direction = (vec3){direction[0], direction[1], direction[2]};
+    light->position = (vec3){position[0], position[1], position[2]};
+    return true;
 }
 
 /* `controls` holds what the node's name and its ancestors say. */
-static bool read_lamp(struct reader *reader, uint32_t index, struct controls controls,
+static bool read_lamp(struct reader *reader, const json_t *node, struct controls controls,
                       struct error *error)
 {
-    const struct node *node = &reader->model->tree.nodes[index];
-    size_t number = field_size(field_extension(node->json, LIGHTS_EXTENSION), "light", BAD_SIZE);
-    const json_t *json = json_array_get(
-        json_object_get(field_extension(reader->model->document.root, LIGHTS_EXTENSION), "lights"),
-        number);
+    size_t number = field_size(field_extension(node, LIGHTS_EXTENSION), "light", BAD_SIZE);
+    const json_t *json = json_array_get(json_object_get(reader->fixtures.json, "lights"), number);
     if (!json)
         return error_set(error, ERROR_BAD_INPUT, "the index of its light is out of range");
     struct light light = {.type = LIGHT_POINT, .range = INFINITY};
-    if (!read_shape(reader, json, &light, error) || !place_light(reader, node, &light, error))
+    if (!read_shape(reader, json, &light, error) || !place_light(node, &light, error))
         return false;
-    struct label name =
-        field_label(*field_text(node->json, "name", "") ? node->json : json, "light", number);
+    struct label name = field_label(*field_text(node, "name", "") ? node : json, "light", number);
     memcpy(light.name, name.text, strnlen(name.text, sizeof light.name - 1));
     text_repair(light.name);
 
@@ -114,7 +107,7 @@ static bool read_lamp(struct reader *reader, uint32_t index, struct controls con
     light.intensity =
         field_color(color, intensity * reader->settings->lights.scale, BRIGHTEST_LAMP);
     rules_add_extras(&reader->rules, json, NULL, &controls);
-    rules_add_extras(&reader->rules, node->json, NULL, &controls);
+    rules_add_extras(&reader->rules, node, NULL, &controls);
     rules_match(&reader->rules, field_text(json, "name", ""), &controls);
     if (add_light(reader, light, &controls) && !rules_value(&reader->rules, &controls, "scale") &&
         looks_like_blender(reader, &light, intensity) &&
@@ -123,41 +116,24 @@ static bool read_lamp(struct reader *reader, uint32_t index, struct controls con
     return limit_check(reader->lights.count, LIMIT_LIGHTS, "lights", error);
 }
 
-/* Which nodes hold a light or have one below them. The caller frees it. */
-static bool *find_holders(const struct tree *tree)
-{
-    bool *holds = mem_alloc(tree->node_count, sizeof *holds);
-    for (size_t i = tree->order.count; i-- > 0;) {
-        uint32_t index = tree->order.items[i];
-        const struct node *node = &tree->nodes[index];
-        holds[index] |= field_extension(node->json, LIGHTS_EXTENSION) != NULL;
-        if (holds[index] && node->parent != NO_NODE)
-            holds[node->parent] = true;
-    }
-    return holds;
-}
-
 static bool read_scene_lamps(struct reader *reader, struct error *error)
 {
-    const struct tree *tree = &reader->model->tree;
-    bool *holds = find_holders(tree), ok = true;
-    struct controls *controls = mem_alloc(tree->node_count, sizeof *controls);
-    for (size_t i = 0; ok && i < tree->order.count; i++) {
-        uint32_t index = tree->order.items[i];
-        const struct node *node = &tree->nodes[index];
-        if (!holds[index])
-            continue;
-        if (node->parent != NO_NODE)
-            controls[index] = controls[node->parent];
+    const json_t *nodes = json_object_get(reader->fixtures.json, "nodes");
+    struct controls *controls = mem_alloc(json_array_size(nodes), sizeof *controls);
+    bool ok = true;
+    for (size_t i = 0; ok && i < json_array_size(nodes); i++) {
+        const json_t *node = json_array_get(nodes, i);
+        size_t parent = field_size(node, "parent", BAD_SIZE);
+        if (parent < i)
+            controls[i] = controls[parent];
         /* A group's "scale" or "radius" is more likely the game's than meant for its lights. */
-        rules_add_extras(&reader->rules, node->json, "bake", &controls[index]);
-        rules_match(&reader->rules, field_text(node->json, "name", ""), &controls[index]);
-        if (field_extension(node->json, LIGHTS_EXTENSION) &&
-            !read_lamp(reader, index, controls[index], error))
-            ok = error_context(error, "node \"%s\"", field_label(node->json, "node", index).text);
+        rules_add_extras(&reader->rules, node, "bake", &controls[i]);
+        rules_match(&reader->rules, field_text(node, "name", ""), &controls[i]);
+        if (field_extension(node, LIGHTS_EXTENSION) && !read_lamp(reader, node, controls[i], error))
+            ok = error_context(error, "%s: node \"%s\"", reader->fixtures.file_name,
+                               field_label(node, "node", field_size(node, "index", 0)).text);
     }
     free(controls);
-    free(holds);
     return ok;
 }
 
@@ -165,7 +141,7 @@ static bool read_lights_file(struct reader *reader, const struct file *file, str
 {
     struct light *lights;
     size_t count;
-    if (!lighting_read_lights(file, reader->settings, reader->origin, &lights, &count,
+    if (!lighting_read_lights(file, reader->settings, reader->fixtures.origin, &lights, &count,
                               reader->report, error))
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -183,7 +159,7 @@ static bool read_all_lamps(struct reader *reader, const struct files *files, str
     bool is_replaced =
         reader->settings->lights.mode == LIGHTS_REPLACE && files_with_role(files, "lights", 0);
     if (!is_replaced && !read_scene_lamps(reader, error))
-        return model_blame_file(files, error);
+        return false;
     const struct file *file;
     for (size_t i = 0; (file = files_with_role(files, "lights", i)); i++)
         if (!read_lights_file(reader, file, error))
@@ -221,15 +197,13 @@ static void check_balance(const struct reader *reader, float glow, struct sky *s
                     reader->suspect.type == LIGHT_SUN ? "lux" : "candela");
 }
 
-bool lamps_read(const struct model *model, const struct files *files,
-                const struct settings *settings, const double origin[3], float emission,
+bool lamps_read(struct bytes fixtures, const struct files *files, const struct settings *settings,
                 struct buffer *blob, struct report *report, struct error *error)
 {
-    struct reader reader = {.model = model,
-                            .settings = settings,
-                            .origin = origin,
-                            .report = report,
-                            .rules = rules_open("rules.lights", settings->rules.lights, report)};
+    struct reader reader = {.settings = settings, .report = report};
+    if (!fixtures_read(fixtures, &reader.fixtures, error))
+        return false;
+    reader.rules = rules_open("rules.lights", settings->rules.lights, report);
     struct sky sky;
     bool ok = read_all_lamps(&reader, files, error) &&
               lighting_read_sky(files, settings, &sky, report, error);
@@ -237,11 +211,13 @@ bool lamps_read(const struct model *model, const struct files *files,
         struct lights lights = {reader.lights.count, reader.lights.items, sky};
         /* An uploaded lightmap is light enough, and has its balance already. */
         if (!files_with_role(files, "lightmap", 0))
-            check_balance(&reader, maxf(emission, mean_radiance(&sky)), &lights.sky);
+            check_balance(&reader, maxf(reader.fixtures.emission, mean_radiance(&sky)),
+                          &lights.sky);
         *blob = lights_pack(&lights);
         free((void *)sky.pixels);
     }
     rules_close(&reader.rules, ok);
     free(reader.lights.items);
+    json_decref(reader.fixtures.json);
     return ok;
 }

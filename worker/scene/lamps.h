@@ -1,11 +1,10 @@
 /* Every light of a job: the scene's own, those of a lights file, and the sky. */
 #pragma once
 
-#include "worker/scene/model.h"
+#include "worker/input/files.h"
+#include "worker/scene/fixtures.h"
 
-#define LIGHTS_EXTENSION "KHR_lights_punctual"
-
-/* Makes the lights blob. `emission` is the radiance of the brightest material. */
-bool lamps_read(const struct model *model, const struct files *files,
-                const struct settings *settings, const double origin[3], float emission,
+/* Makes the lights blob from that of fixtures.h. A scene with no light of any kind, nor a lightmap,
+ * gets a white sky and a warning. */
+bool lamps_read(struct bytes fixtures, const struct files *files, const struct settings *settings,
                 struct buffer *blob, struct report *report, struct error *error);

@@ -7,7 +7,7 @@ void checks_plan(json_t *plan, const struct settings *settings, bool has_atlas)
 {
     json_t *stage = plan_add(
         plan, &(struct stage){.name = "checks", .activity = "Checking the scene", .cost = 1e4});
-    plan_need(stage, "import", NULL);
+    need_scene(stage);
     if (settings->check_only)
         plan_need(stage, "upload", NULL);
     if (settings->check_only && has_atlas)

@@ -29,7 +29,7 @@ void lightgrid_plan(json_t *plan, const struct geometry *geometry, const struct 
     json_t *stage = plan_add(plan, &(struct stage){.name = "ground",
                                                    .activity = "Finding the ground",
                                                    .cost = 4.0 * (double)count});
-    plan_need(stage, "import", NULL);
+    need_scene(stage);
     double cost = (double)count * (lattice.rays + 4);
     stage = plan_add(plan, &(struct stage){.name = "cells",
                                            .chunks = plan_chunks(cost),

@@ -1,4 +1,5 @@
-/* The stages that read the atlas as a whole: making it, and writing it into the scene. */
+/* The stages that read the atlas as a whole: making it, dividing it, and writing it into the scene.
+ */
 #include "worker/bakes/bounce.h"
 #include "worker/bakes/effort.h"
 #include "worker/bakes/job.h"
@@ -40,6 +41,9 @@ json_t *lightmap_plan(json_t *plan, const struct geometry *geometry,
                                        .activity = "Laying out the atlas",
                                        .cost = UNWRAPPING_COST * (double)geometry->triangle_count});
     plan_need(stage, "import", "geometry");
+    stage = plan_add(plan, &(struct stage){.name = "patches", .activity = "Dividing the atlas"});
+    plan_need(stage, "import", "geometry");
+    plan_need(stage, "atlas", "atlas");
     return stage;
 }
 
@@ -85,7 +89,8 @@ static void plan_texels(struct task *task, const struct chunking *chunking)
                                                           .units = chunking->texels,
                                                           .cost = (double)chunking->texels *
                                                                   texel_cost(&task->settings)});
-    plan_need(texels, "atlas", "atlas patches");
+    plan_need(texels, "atlas", "atlas");
+    plan_need(texels, "patches", "patches");
     survey_need(texels);
     bounce_need(texels, &task->loaded->geometry, &task->settings);
 }
@@ -111,7 +116,7 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
                                                          .units = atlas->page_count,
                                                          .cost = ENCODING_COST * atlas->page_count *
                                                                  atlas->size * atlas->size});
-    plan_need(pages, "import", NULL);
+    need_scene(pages);
     plan_need(pages, "atlas", "atlas");
     survey_need(pages);
     if (bakes_texels)
@@ -129,6 +134,18 @@ bool lightmap_run_atlas(struct task *task, struct error *error)
     task_emit(task, "atlas", blob);
     if (!atlas_view(buffer_bytes(blob), &atlas, error))
         return false;
+    task_note(task,
+              json_pack("{s{si sf sI}}", "lightmap", "size", (int)atlas.size, "texels_per_meter",
+                        atlas.texels_per_meter, "charts", (json_int_t)atlas.chart_count));
+    return true;
+}
+
+bool lightmap_run_patches(struct task *task, struct error *error)
+{
+    struct atlas atlas;
+    if (!load_geometry(task, error) ||
+        !atlas_view(task_input(task, "atlas", "atlas"), &atlas, error))
+        return false;
     patch_list patches = patches_cut(&atlas);
     if (!patches.count)
         return error_set(error, ERROR_BAD_INPUT,
@@ -142,9 +159,6 @@ bool lightmap_run_atlas(struct task *task, struct error *error)
     if (!task->settings.check_only)
         plan_rest(task, &atlas, &chunking);
     job_finish_plan(task);
-    task_note(task,
-              json_pack("{s{si sf sI}}", "lightmap", "size", (int)atlas.size, "texels_per_meter",
-                        atlas.texels_per_meter, "charts", (json_int_t)atlas.chart_count));
     free(patches.items);
     free(chunking.starts.items);
     json_decref(chunking.of_pages);

@@ -98,12 +98,12 @@ static struct buffer pack(const struct chunk *chunk, enum image image)
 
 static bool find_patches(const struct task *task, struct chunk *chunk, struct error *error)
 {
-    struct bundle_reader reader = {.rest = task_input(task, "atlas", "patches")};
+    struct bundle_reader reader = {.rest = task_input(task, "patches", "patches")};
     size_t count;
     const struct patch *patches = bundle_next(&reader, sizeof *patches, &count);
     const uint32_t *starts = bundle_exactly(&reader, sizeof *starts, task->chunks + 1);
     if (!starts || starts[task->chunk] > starts[task->chunk + 1] || starts[task->chunk + 1] > count)
-        return task_bad_input("atlas", error);
+        return task_bad_input("patches", error);
     chunk->count = starts[task->chunk + 1] - starts[task->chunk];
     chunk->baked = mem_alloc(chunk->count, sizeof *chunk->baked);
     for (size_t i = 0; i < chunk->count; i++)

@@ -76,7 +76,7 @@ bool probes_plan(json_t *plan, const struct geometry *geometry, const struct set
     stage = plan_add(plan, &(struct stage){.name = "probe-file",
                                            .activity = "Writing the probes",
                                            .cost = 2.0 * (double)count});
-    plan_need(stage, "import", NULL);
+    need_scene(stage);
     survey_need(stage);
     plan_need(stage, "probes", NULL);
     return true;
