@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,6 +51,11 @@ enum error_code error_from_name(const char *name)
         if (strcmp(kinds[i].name, name) == 0)
             return (enum error_code)i;
     return ERROR_INTERNAL;
+}
+
+enum error_code error_from_errno(int number)
+{
+    return number == ENOSPC || number == EDQUOT ? ERROR_NO_SPACE : ERROR_IO;
 }
 
 int error_http_status(enum error_code code)

@@ -8,6 +8,7 @@
     X(INTERNAL, "internal", 500, true)          \
     X(IO, "io", 500, true)                      \
     X(UNAVAILABLE, "unavailable", 503, true)    \
+    X(NO_SPACE, "no_space", 507, true)          \
     X(BAD_REQUEST, "bad_request", 400, false)   \
     X(UNAUTHORIZED, "unauthorized", 401, false) \
     X(FORBIDDEN, "forbidden", 403, false)       \
@@ -47,5 +48,7 @@ static inline bool error_false(void)
 const char *error_name(enum error_code code);
 /* An unknown name gives ERROR_INTERNAL. */
 enum error_code error_from_name(const char *name);
+/* ERROR_NO_SPACE for the errno of a full disk, and otherwise ERROR_IO. */
+enum error_code error_from_errno(int number);
 int error_http_status(enum error_code code);
 bool error_is_retryable(enum error_code code);

@@ -13,7 +13,7 @@
 
 static bool fail_to_write(const char *path, struct error *error)
 {
-    return error_set(error, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+    return error_set(error, error_from_errno(errno), "cannot write %s: %s", path, strerror(errno));
 }
 
 struct spool *spool_new(const char *folder, struct error *error)
@@ -22,7 +22,8 @@ struct spool *spool_new(const char *folder, struct error *error)
     spool->path = mem_format("%s/.bakefarm-%s", folder, digest_random(16).hex);
     spool->file = open(spool->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (spool->file < 0) {
-        error_format(error, ERROR_IO, "cannot write in %s: %s", folder, strerror(errno));
+        error_format(error, error_from_errno(errno), "cannot write in %s: %s", folder,
+                     strerror(errno));
         spool_free(spool);
         return NULL;
     }

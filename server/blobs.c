@@ -9,14 +9,25 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+/* What uploads leave free on the disk. */
+#define SPARE_BYTES (32 << 20)
 /* How many files a sweep looks at each time that it holds the lock. */
 #define SWEEP_BATCH 256
 
 static char *blob_path(const struct farm *farm, const char *sha256)
 {
     return mem_format("%s/%s", farm->data->blobs, sha256);
+}
+
+bool blobs_check_room(const struct farm *farm, int64_t bytes, struct error *error)
+{
+    struct statvfs disk;
+    return statvfs(farm->data->blobs, &disk) != 0 ||
+           (int64_t)(disk.f_bavail * disk.f_frsize) - SPARE_BYTES >= bytes ||
+           error_set(error, ERROR_NO_SPACE, "the server's disk is full: delete jobs, or make room");
 }
 
 struct spool *blobs_new_spool(const struct farm *farm, bool durable, struct error *error)

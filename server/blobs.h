@@ -14,6 +14,9 @@ struct arrivals {
     ARRAY(struct arrival) list;
 };
 
+/* Fails with ERROR_NO_SPACE unless an upload of this size leaves room for the jobs under way. */
+bool blobs_check_room(const struct farm *farm, int64_t bytes, struct error *error);
+
 /* A file for a blob that is about to arrive. */
 struct spool *blobs_new_spool(const struct farm *farm, bool durable, struct error *error);
 

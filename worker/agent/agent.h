@@ -6,6 +6,7 @@
 struct agent_options {
     struct farm_address address;
     int threads;
+    int64_t memory;          /* the most that the baker may use, in bytes */
     const char *server_data; /* the server's data folder, if it started this worker */
     int stop;                /* a descriptor that is readable when the worker should end */
 };
