@@ -6,6 +6,8 @@ bakefarm_server_SOURCES = \
 	server/data.c server/data.h \
 	server/farm.c server/farm.h \
 	server/form.c server/form.h \
+	server/http/access.c \
+	server/http/admit.c \
 	server/http/daemon.c server/http/daemon.h \
 	server/http/dashboard.c \
 	server/http/events.c \
@@ -17,14 +19,18 @@ bakefarm_server_SOURCES = \
 	server/http/work.c \
 	server/http/zip.c \
 	server/limits.h \
+	server/log.c server/log.h \
 	server/main.c \
 	server/plan.c server/plan.h \
 	server/store/access.c server/store/access.h \
 	server/store/db.c server/store/db.h \
 	server/store/jobs.c server/store/jobs.h \
 	server/store/leases.c server/store/leases.h \
+	server/store/log.c server/store/log.h \
+	server/store/projects.c server/store/projects.h \
 	server/store/results.c server/store/results.h \
 	server/store/schema.c server/store/schema.h \
 	server/store/stages.c server/store/stages.h \
+	server/store/tokens.c server/store/tokens.h \
 	server/store/views.c server/store/views.h
 bakefarm_server_LDADD = libweb.a $(FARM_LIBS) $(MHD_LIBS) $(SQLITE_LIBS) $(ARCHIVE_LIBS)

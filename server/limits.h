@@ -1,18 +1,42 @@
 /* What the server refuses to go past. docs/api.md states these for users. */
 #pragma once
 
+#include <ctype.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A submission */
 #define MAX_UPLOAD_BYTES (INT64_C(16) << 30)
 #define MAX_FORM_PARTS 10000
 #define MAX_FIELD_BYTES (1 << 20)
 #define MAX_NAME_BYTES 1024
+#define MAX_JOB_LABELS 32
+#define MAX_LABEL_BYTES 256
+#define MAX_IDEMPOTENCY_KEY_BYTES 255
+
+/* The name of a token, a project or a label, which must be safe in a URL and in a log */
+#define MAX_ID_BYTES 64
+#define ID_RULE "up to 64 letters, digits and . _ - @, starting with a letter or a digit"
+
+static inline bool id_is_valid(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) ||
+           (length && text[length] && strchr("._-@", text[length])))
+        length++;
+    return length && length <= MAX_ID_BYTES && !text[length];
+}
+
+#define DAY_SECONDS 86400
+/* How long an upload that no job has taken is kept */
+#define UPLOAD_SECONDS DAY_SECONDS
 
 /* Reading jobs */
 #define DEFAULT_PAGE_JOBS 50
 #define MAX_PAGE_JOBS 500
 #define MAX_WAIT_SECONDS 600
+#define MAX_JOB_LOG_LINES 1000
 #define MAX_JOB_WARNINGS 200
 #define MAX_JOB_MISSING_FILES 4096
 

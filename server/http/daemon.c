@@ -70,6 +70,12 @@ int daemon_listen(const char *address, char **url, struct error *error)
     return listener;
 }
 
+static void add_default_header(struct MHD_Response *response, const char *name, const char *value)
+{
+    if (!MHD_get_response_header(response, name))
+        MHD_add_response_header(response, name, value);
+}
+
 static enum MHD_Result send_response(struct request *request)
 {
     if (request->failed && request->status < 400)
@@ -80,18 +86,18 @@ static enum MHD_Result send_response(struct request *request)
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    MHD_add_response_header(response, "Content-Security-Policy",
-                            "default-src 'self'; img-src 'self' blob:; base-uri 'none'; "
-                            "form-action 'self'; frame-ancestors 'none'");
+    add_default_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    add_default_header(response, "Content-Security-Policy",
+                       "default-src 'self'; img-src 'self' blob:; base-uri 'none'; "
+                       "form-action 'self'; frame-ancestors 'none'");
     return MHD_queue_response(request->connection, request->status, response);
 }
 
-static enum MHD_Result begin(struct request *request, const char *method)
+static enum MHD_Result begin(struct request *request)
 {
     request->body_allowance = MAX_DROPPED_BYTES;
-    request->failed = !routes_admit(request, method) ||
-                      (request->handler->begin && !request->handler->begin(request));
+    request->failed =
+        !routes_admit(request) || (request->handler->begin && !request->handler->begin(request));
     /* Answering now spares the body, but closes the connection. */
     if (request->failed && (request_header(request, MHD_HTTP_HEADER_EXPECT) ||
                             request_declared_size(request) > MAX_DROPPED_BYTES))
@@ -121,7 +127,8 @@ static enum MHD_Result serve(void *farm, struct MHD_Connection *connection, cons
         request->farm = farm;
         request->connection = request->waiter.connection = connection;
         request->path = path;
-        return begin(request, method);
+        request->method = method;
+        return begin(request);
     }
     if (*size) {
         size_t taken = *size;

@@ -12,6 +12,11 @@ const char *request_header(const struct request *request, const char *name)
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
+const char *request_query(const struct request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
 int64_t request_declared_size(const struct request *request)
 {
     const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
@@ -21,8 +26,7 @@ int64_t request_declared_size(const struct request *request)
 bool request_number(struct request *request, const char *name, double min, double max,
                     double *value)
 {
-    const char *text =
-        MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    const char *text = request_query(request, name);
     if (!text)
         return true;
     char *end;
@@ -42,8 +46,13 @@ bool request_collect(struct request *request, const char *data, size_t size, siz
 
 json_t *request_json(struct request *request)
 {
-    return text_parse_json(request->body.bytes.items, request->body.bytes.count, "the body",
-                           ERROR_BAD_REQUEST, &request->error);
+    json_t *body = text_parse_json(request->body.bytes.items, request->body.bytes.count, "the body",
+                                   ERROR_BAD_REQUEST, &request->error);
+    if (!body || json_is_object(body))
+        return body;
+    error_format(&request->error, ERROR_BAD_REQUEST, "the body must be a JSON object");
+    json_decref(body);
+    return NULL;
 }
 
 int64_t request_find_job(struct request *request)
@@ -89,6 +98,14 @@ static bool respond_dump(struct request *request, unsigned status, const char *c
 bool request_respond_json(struct request *request, unsigned status, json_t *body)
 {
     return respond_dump(request, status, "application/json", body);
+}
+
+bool request_end_with(struct request *request, unsigned status, json_t *body)
+{
+    if (farm_end(request->farm, body, &request->error))
+        return request_respond_json(request, status, body);
+    json_decref(body);
+    return false;
 }
 
 bool request_respond_empty(struct request *request)

@@ -6,6 +6,7 @@
 #include "server/store/access.h"
 
 struct request;
+struct route;
 
 /* A step that fails has filled request->error, which becomes the answer. */
 struct handler {
@@ -24,9 +25,10 @@ struct handler {
 struct request {
     struct farm *farm;
     struct MHD_Connection *connection;
+    const struct route *route; /* NULL for the dashboard's files */
     const struct handler *handler;
-    const char *path;
-    char *parameters[ROUTE_PARAMETERS]; /* what each * of the route's pattern matched */
+    const char *method, *path;
+    char *parameters[ROUTE_PARAMETERS]; /* what each {name} of the route's pattern matched */
     struct access access;
     struct buffer body;
     int64_t body_allowance; /* bytes after which the connection is dropped */
@@ -41,6 +43,7 @@ struct request {
 
 /* NULL if absent. */
 const char *request_header(const struct request *request, const char *name);
+const char *request_query(const struct request *request, const char *name);
 
 /* The body's length as declared, or 0. */
 int64_t request_declared_size(const struct request *request);
@@ -67,6 +70,10 @@ bool request_respond(struct request *request, unsigned status, const char *conte
 bool request_respond_json(struct request *request, unsigned status, json_t *body);
 bool request_respond_empty(struct request *request);
 bool request_respond_error(struct request *request);
+
+/* Ends the transaction, and answers with `body`, which it takes. A NULL body means that
+ * request->error is set, and nothing is committed. */
+bool request_end_with(struct request *request, unsigned status, json_t *body);
 
 /* The caller has checked who owns the blob. It fails if the file cannot be read. */
 bool request_respond_blob(struct request *request, const char *sha256, const char *content_type);

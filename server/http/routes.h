@@ -1,10 +1,37 @@
-/* Every route, and who may use it. */
+/* Every route, and who may use it. The OpenAPI document comes from this table. */
 #pragma once
 
 #include "server/http/request.h"
 
-/* Sets the request's handler, parameters and access; or fails with 401, 403, 404 or 405. */
-bool routes_admit(struct request *request, const char *method);
+/* Sets of roles. Each of the first four holds those before it. */
+enum {
+    OPERATOR = 1 << ROLE_OPERATOR,
+    ADMINS = OPERATOR | 1 << ROLE_ADMIN,
+    SUBMITTERS = ADMINS | 1 << ROLE_SUBMITTER,
+    VIEWERS = SUBMITTERS | 1 << ROLE_VIEWER,
+    WORKERS = OPERATOR | 1 << ROLE_WORKER,
+    ANY_TOKEN = VIEWERS | WORKERS,
+    NO_TOKEN = 0,
+};
+
+struct route {
+    const char *method;
+    const char *pattern; /* each {name} matches one segment */
+    unsigned roles;
+    const struct handler *handler;
+
+    /* For the document. openapi.c has the parameters and the schemas that these name. */
+    const char *summary;
+    const char *query;         /* its parameters and headers, with spaces between them */
+    const char *takes, *gives; /* a schema, or a media type; with no `gives`, the answer is 204 */
+    unsigned status;           /* of success, if it is neither 200 nor 204 */
+};
+
+/* Ends with a row that has no method. */
+extern const struct route routes[];
+
+/* Sets the request's route, parameters and access; or fails with 401, 403, 404 or 405. */
+bool routes_admit(struct request *request);
 
 extern const struct handler submit_handler;                                   /* submit.c */
 extern const struct handler list_handler, job_handler, settings_handler;      /* jobs.c */
@@ -14,3 +41,6 @@ extern const struct handler zip_handler;                                      /*
 extern const struct handler poll_handler, progress_handler, input_handler;    /* work.c */
 extern const struct handler result_handler;                                   /* result.c */
 extern const struct handler dashboard_handler;                                /* dashboard.c */
+extern const struct handler whoami_handler, tokens_handler;                   /* access.c */
+extern const struct handler add_token_handler, revoke_token_handler;          /* access.c */
+extern const struct handler projects_handler, change_project_handler;         /* access.c */

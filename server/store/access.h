@@ -1,21 +1,7 @@
-/* Tokens, and which blobs still have an owner. All of server/store/ runs inside a transaction. */
+/* Which blobs still have an owner. All of server/store/ runs inside a transaction. */
 #pragma once
 
-#include "server/store/db.h"
-
-enum role {
-    ROLE_ADMIN,
-    ROLE_WORKER,
-};
-
-struct access {
-    int64_t project;
-    enum role role;
-};
-
-/* Stores the token's hash under `name`, in place of any earlier one. */
-void store_set_token(struct db *db, const char *name, enum role role, const char *token);
-bool store_find_token(struct db *db, const char *token, struct access *access);
+#include "server/store/tokens.h"
 
 bool store_job_owns_blob(struct db *db, int64_t job, const char *sha256);
 

@@ -4,26 +4,49 @@
 
 /* A released script never changes: add another. Times are seconds since 1970. */
 static const char *const upgrades[] = {
-    "CREATE TABLE projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE) STRICT;"
-    "INSERT INTO projects VALUES (1, 'default');"
+    /* `bytes` counts the project's holdings and uploads. A NULL limit is none. */
+    "CREATE TABLE projects ("
+    "  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, bytes INTEGER NOT NULL DEFAULT 0,"
+    "  max_bytes INTEGER, max_queued INTEGER DEFAULT 10000, keep_days REAL, keep_jobs INTEGER)"
+    "  STRICT;"
+    "INSERT INTO projects (id, name) VALUES (1, 'default');"
 
     "CREATE TABLE tokens ("
-    "  name TEXT PRIMARY KEY, project INTEGER NOT NULL REFERENCES projects,"
-    "  role TEXT NOT NULL, sha256 TEXT NOT NULL) STRICT;"
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, project INTEGER NOT NULL REFERENCES projects,"
+    "  name TEXT NOT NULL, role TEXT NOT NULL, sha256 TEXT NOT NULL UNIQUE,"
+    "  created_at REAL NOT NULL, built_in INTEGER NOT NULL DEFAULT 0,"
+    "  UNIQUE (project, name)) STRICT;"
 
     /* `revision` counts the changes that an event stream shows. The time left is judged from the
      * progress since `planned_at`, when the last plan came. */
     "CREATE TABLE jobs ("
     "  number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"
     "  project INTEGER NOT NULL REFERENCES projects, name TEXT NOT NULL, settings TEXT NOT NULL,"
+    "  folded_name TEXT NOT NULL DEFAULT '', submitter TEXT NOT NULL DEFAULT '',"
+    "  given TEXT NOT NULL DEFAULT '{}', idempotency_key TEXT, form_sha256 TEXT,"
     "  state TEXT NOT NULL DEFAULT 'queued', revision INTEGER NOT NULL DEFAULT 1,"
     "  fraction REAL NOT NULL DEFAULT 0, message TEXT NOT NULL,"
     "  priority INTEGER NOT NULL DEFAULT 0, paused INTEGER NOT NULL DEFAULT 0, waiting TEXT,"
     "  remakes INTEGER NOT NULL DEFAULT 0, error_code TEXT, error_message TEXT,"
     "  created_at REAL NOT NULL, started_at REAL, ended_at REAL,"
     "  planned_at REAL, planned_fraction REAL) STRICT;"
-    "CREATE INDEX jobs_by_project ON jobs (project, number);"
+    /* A search reads the first of these alone, never the jobs' long rows. */
+    "CREATE INDEX jobs_by_project ON jobs (project, number, state, folded_name);"
+    "CREATE INDEX jobs_by_end ON jobs (project, ended_at);"
+    "CREATE UNIQUE INDEX jobs_by_key ON jobs (project, idempotency_key)"
+    "  WHERE idempotency_key IS NOT NULL;"
     "CREATE INDEX jobs_running ON jobs (number) WHERE state = 'running';"
+
+    "CREATE TABLE labels ("
+    "  job INTEGER REFERENCES jobs ON DELETE CASCADE, key TEXT, value TEXT NOT NULL,"
+    "  project INTEGER NOT NULL, PRIMARY KEY (job, key)) STRICT, WITHOUT ROWID;"
+    "CREATE INDEX labels_by_value ON labels (project, key, value, job);"
+
+    "CREATE TABLE log ("
+    "  line INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE, time REAL NOT NULL,"
+    "  text TEXT NOT NULL) STRICT;"
+    "CREATE INDEX log_by_job ON log (job);"
 
     /* A stage is 'waiting', 'open' or 'done'. `rank` is its place in the tree of plans, which
      * unlike `id` does not depend on timing. `ended_order` counts a job's stages as they finish. */
@@ -81,6 +104,40 @@ static const char *const upgrades[] = {
     "CREATE TABLE released_blobs (sha256 TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;"
     "CREATE TRIGGER output_deleted AFTER DELETE ON outputs BEGIN"
     "  INSERT INTO released_blobs VALUES (old.sha256) ON CONFLICT DO NOTHING; END;"
+
+    /* Files sent ahead of a job. `state` is that of the hash after `received` bytes, and NULL once
+     * the file is a blob. */
+    "CREATE TABLE uploads ("
+    "  sha256 TEXT, project INTEGER REFERENCES projects, size INTEGER NOT NULL,"
+    "  received INTEGER NOT NULL, state TEXT, touched_at REAL NOT NULL,"
+    "  PRIMARY KEY (sha256, project)) STRICT, WITHOUT ROWID;"
+    "CREATE TRIGGER upload_added AFTER INSERT ON uploads BEGIN"
+    "  UPDATE projects SET bytes = bytes + new.size WHERE id = new.project; END;"
+    "CREATE TRIGGER upload_deleted AFTER DELETE ON uploads BEGIN"
+    "  UPDATE projects SET bytes = bytes - old.size WHERE id = old.project;"
+    "  INSERT INTO released_blobs VALUES (old.sha256) ON CONFLICT DO NOTHING; END;"
+    "CREATE VIEW blob_owners AS SELECT sha256 FROM outputs"
+    "  UNION ALL SELECT sha256 FROM uploads WHERE state IS NULL;"
+
+    /* The uploads and artifacts of a project's jobs, each counted once. A job's outputs go before
+     * it does, while they still lead to its project. */
+    "CREATE TABLE holdings ("
+    "  project INTEGER, sha256 TEXT, size INTEGER NOT NULL, uses INTEGER NOT NULL,"
+    "  PRIMARY KEY (project, sha256)) STRICT, WITHOUT ROWID;"
+    "CREATE TRIGGER output_held AFTER INSERT ON outputs WHEN new.role != 'intermediate' BEGIN"
+    "  INSERT INTO holdings SELECT project, new.sha256, new.size, 1 FROM jobs"
+    "  WHERE number = new.job ON CONFLICT DO UPDATE SET uses = uses + 1; END;"
+    "CREATE TRIGGER output_let_go AFTER DELETE ON outputs WHEN old.role != 'intermediate' BEGIN"
+    "  UPDATE holdings SET uses = uses - 1"
+    "  WHERE project = (SELECT project FROM jobs WHERE number = old.job) AND sha256 = old.sha256;"
+    "  END;"
+    "CREATE TRIGGER job_deleted BEFORE DELETE ON jobs BEGIN"
+    "  DELETE FROM outputs WHERE job = old.number; END;"
+    "CREATE TRIGGER holding_added AFTER INSERT ON holdings BEGIN"
+    "  UPDATE projects SET bytes = bytes + new.size WHERE id = new.project; END;"
+    "CREATE TRIGGER holding_unused AFTER UPDATE ON holdings WHEN new.uses = 0 BEGIN"
+    "  UPDATE projects SET bytes = bytes - old.size WHERE id = old.project;"
+    "  DELETE FROM holdings WHERE project = old.project AND sha256 = old.sha256; END;"
 
     /* Warnings and missing files. `rank` is the first place in the job that reported the text. */
     "CREATE TABLE notes ("

@@ -3,6 +3,9 @@
 
 #include "server/store/db.h"
 
+/* The SQL that gives a column of seconds as an RFC 3339 time. */
+#define SQL_DATE(column) "strftime('%Y-%m-%dT%H:%M:%fZ', " column ", 'unixepoch')"
+
 /* NULL if there is no such job. */
 json_t *store_view_job(struct db *db, int64_t job);
 

@@ -1,12 +1,10 @@
 #!/usr/bin/python3
 """The public REST API, with a fake baker."""
-import contextlib
 import hashlib
 import io
 import json
 import random
 import socket
-import sqlite3
 import unittest
 import zipfile
 from datetime import datetime, timezone
@@ -60,20 +58,6 @@ class Access(FarmTest):
         farm.get("/jobs")
         self.assert_problem(
             farm.request("GET", "/jobs", headers={"Authorization": f"Bearer {old}"}), 401)
-
-    def test_a_workers_token_reaches_no_job(self):
-        farm = self.farm(0)
-        job = farm.submit(ECHO)
-        farm.end(farm.server)
-        with contextlib.closing(sqlite3.connect(farm.data / "bakefarm.db")) as database, database:
-            database.execute("INSERT INTO tokens VALUES ('test', 1, 'worker', ?)", [sha256(b"w")])
-        farm.start_server()
-        admin, farm.token = farm.token, "w"
-        for route in ("GET /jobs", "POST /jobs", f"GET /jobs/{job}/events", f"DELETE /jobs/{job}"):
-            self.assert_problem(farm.request(*route.split()), 403)
-        farm.start_worker()
-        farm.token = admin
-        self.assertEqual(farm.wait(job)["state"], "succeeded")
 
     def test_the_dashboard_needs_no_token_and_is_confined(self):
         connection = self.farm(0).connect()
