@@ -135,6 +135,9 @@ bool settings_load(const json_t *resolved, struct settings *settings, struct err
         json_decref(checked);
         setting_store(row, value, (char *)settings + row->offset);
     }
+    settings->auto_outputs = !settings->outputs;
+    if (settings->auto_outputs)
+        settings->outputs = OUTPUT_LIGHTMAP;
     if (settings->outputs & OUTPUT_MERGED)
         settings->outputs |= OUTPUT_LIGHTMAP | OUTPUT_AO;
     return true;

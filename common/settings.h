@@ -12,6 +12,7 @@ enum output {
     OUTPUT_PROBES = 1 << 2,
     OUTPUT_LIGHTGRID = 1 << 3,
     OUTPUT_MERGED = 1 << 4, /* settings_load adds the lightmap and ao, which it is made of */
+    OUTPUT_GI2D = 1 << 5,
 };
 
 enum quality {
@@ -51,7 +52,8 @@ enum lights_mode {
 /* Resolved settings as C values. A number left at "auto" is NAN, a count 0, and a text "". Texts
  * and rules are borrowed from the JSON that settings_load read. */
 struct settings {
-    int outputs; /* enum output bits */
+    int outputs;       /* enum output bits */
+    bool auto_outputs; /* none were asked for, and `outputs` is a 3D scene's default */
     int quality;
     int bounces;
     int seed;
@@ -104,6 +106,11 @@ struct settings {
         float bounds[2];
         float sample_height, ground_level, light_scale, fullbright;
     } lightgrid;
+    struct {
+        int probe_size, samples, denoise;
+        float size[2], direct_weight, indirect_weight, floor_bounce, rim;
+        bool guide, distance, preview;
+    } gi2d;
     int uploaded_pages; /* not a setting: the baker fills it in if the lightmap is uploaded */
 };
 

@@ -42,9 +42,10 @@ static const struct setting material_rule[] = {
 };
 
 const struct setting settings_table[] = {
-    {ROW(outputs, CHOICES), .initial = "lightmap",
-     CHOICES("lightmap", "ao", "probes", "lightgrid", "merged"),
-     .help = "What to bake. merged implies lightmap and ao."},
+    {ROW(outputs, CHOICES), .initial = "auto",
+     CHOICES("lightmap", "ao", "probes", "lightgrid", "merged", "gi2d"),
+     .help = "What to bake. auto is lightmap, or gi2d for a 2D scene. "
+             "merged implies lightmap and ao."},
     {ROW(quality, CHOICE), .initial = "standard", CHOICES("draft", "standard", "final"),
      .help = "Trades time against noise."},
     {ROW(bounces, INTEGER), .initial = "4", RANGE(0, 64),
@@ -132,8 +133,7 @@ const struct setting settings_table[] = {
     {ROW(lightgrid.bounds, PAIR), .initial = "auto", RANGE(1, 1e9),
      .help = "Extent along X and Z from the world's origin. auto fits the grid to the scene."},
     {ROW(lightgrid.sample_height, NUMBER), .initial = "1", .by_target[TARGET_LEAGUE] = "150",
-     RANGE(0, 1e9),
-     .help = "How far above its ground a cell is sampled."},
+     RANGE(0, 1e9), .help = "How far above its ground a cell is sampled."},
     {ROW(lightgrid.ground_level, NUMBER), .initial = "auto", RANGE(-1e9, 1e9),
      .help = "A cell's ground is the floor nearest to this height. auto picks the level with the "
              "most floor."},
@@ -141,5 +141,27 @@ const struct setting settings_table[] = {
      .help = "The header's light scale. The game multiplies each cell by four times this."},
     {ROW(lightgrid.fullbright, NUMBER), .initial = "0.5", RANGE(0, 1),
      .help = "The header's factor on a character's own glow."},
+
+    {ROW(gi2d.size, PAIR), .initial = "auto", RANGE(1, 16384),
+     .help = "The image's width and height in pixels. auto takes the scene's."},
+    {ROW(gi2d.probe_size, INTEGER), .initial = "8", RANGE(1, 64),
+     .help = "Pixels between the probes of bounced light. 1 is every pixel."},
+    {ROW(gi2d.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
+     .help = "Gather rays a probe, rounded up to a multiple of 8. auto follows quality."},
+    {ROW(gi2d.denoise, CHOICE), .initial = "filter", CHOICES("filter", "none"),
+     .help = "How to remove the probes' noise."},
+    {ROW(gi2d.guide, BOOLEAN), .initial = "true",
+     .help = "Sends more rays towards the walls that a first look found bright."},
+    {ROW(gi2d.direct_weight, NUMBER), .initial = "1", .by_target[TARGET_BEVY] = "0.5",
+     RANGE(0, 1000), .help = "Multiplies direct light, skylight and emission."},
+    {ROW(gi2d.indirect_weight, NUMBER), .initial = "1", .by_target[TARGET_BEVY] = "0.5",
+     RANGE(0, 1000), .help = "Multiplies bounced light."},
+    {ROW(gi2d.floor_bounce, NUMBER), .initial = "0", .by_target[TARGET_BEVY] = "1.2",
+     RANGE(0, 1000), .help = "Light that an evenly lit floor adds, as a multiple of its own."},
+    {ROW(gi2d.rim, NUMBER), .initial = "6", .by_target[TARGET_BEVY] = "20", RANGE(0, 16384),
+     .help = "How many pixels into a wall its face's light reaches."},
+    {ROW(gi2d.distance, BOOLEAN), .initial = "true",
+     .help = "Also writes the signed distance to the occluders."},
+    {ROW(gi2d.preview, BOOLEAN), .initial = "true", .help = "Also writes albedo times light."},
     {0},
 };
