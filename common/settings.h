@@ -79,7 +79,8 @@ struct settings {
         int mode;    /* what an uploaded lights file does to them */
     } lights;
     /* Arrays of checked objects. Each has "match", a pattern for fnmatch, and some of:
-     *   nodes: lightmap, shadows, lightgrid_occluder (booleans), density (number)
+     *   nodes: lightmap, shadows, lightgrid_occluder (booleans), density (number),
+     *          keep_uvs (boolean), visibility_layer (bits)
      *   lights: bake ("full", "indirect", "none"), scale, radius, angle (numbers; degrees)
      *   materials: albedo, emission, transmission ([r, g, b]), shadows (boolean) */
     struct {
@@ -88,7 +89,7 @@ struct settings {
     struct {
         int size, margin, unwrap, denoise, samples;
         float texels_per_meter;
-        bool split, direction;
+        bool split, direction, per_mesh;
         const json_t *only; /* array of patterns: if not empty, no other node gets a lightmap */
     } lightmap;
     struct {
@@ -111,8 +112,21 @@ struct settings {
         float size[2], direct_weight, indirect_weight, floor_bounce, rim;
         bool guide, distance, preview;
     } gi2d;
+    const char *game_path;
+    struct {
+        const char *map_path;
+        float units_per_meter;
+        int layer;
+        float sun_direction[3], sun_color[3], color_scale;
+    } league;
     int uploaded_pages; /* not a setting: the baker fills it in if the lightmap is uploaded */
 };
+
+/* A metre in the units that are baked: League's scenes stay in the game's. */
+static inline float settings_meter(const struct settings *settings)
+{
+    return settings->target == TARGET_LEAGUE ? settings->league.units_per_meter : 1;
+}
 
 /* Sets one dotted key of `given`, a JSON object, from text as typed after `--set KEY=` or
  * `-F KEY=`. Fails on an unknown key or a bad value. */

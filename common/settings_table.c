@@ -20,6 +20,8 @@ static const struct setting node_rule[] = {
     {FIELD(shadows, BOOLEAN)},
     {FIELD(lightgrid_occluder, BOOLEAN)},
     {FIELD(density, NUMBER), RANGE(0.001, 1000)},
+    {FIELD(keep_uvs, BOOLEAN)},
+    {FIELD(visibility_layer, INTEGER), RANGE(0, 2147483647)},
     {0},
 };
 
@@ -42,7 +44,7 @@ static const struct setting material_rule[] = {
 };
 
 const struct setting settings_table[] = {
-    {ROW(outputs, CHOICES), .initial = "auto",
+    {ROW(outputs, CHOICES), .initial = "auto", .by_target[TARGET_LEAGUE] = "lightmap,lightgrid",
      CHOICES("lightmap", "ao", "probes", "lightgrid", "merged", "gi2d"),
      .help = "What to bake. auto is lightmap, or gi2d for a 2D scene. "
              "merged implies lightmap and ao."},
@@ -94,7 +96,7 @@ const struct setting settings_table[] = {
 
     {ROW(lightmap.size, INTEGER), .initial = "2048", RANGE(16, 16384),
      .help = "A page's side, in texels."},
-    {ROW(lightmap.margin, INTEGER), .initial = "2", RANGE(0, 64),
+    {ROW(lightmap.margin, INTEGER), .initial = "2", .by_target[TARGET_LEAGUE] = "6", RANGE(0, 64),
      .help = "Least gap between charts, in texels."},
     {ROW(lightmap.unwrap, CHOICE), .initial = "auto", CHOICES("auto", "always", "never"),
      .help = "When to make new UVs. auto keeps a valid TEXCOORD_1."},
@@ -102,6 +104,8 @@ const struct setting settings_table[] = {
      .help = "Takes as many pages as this density needs. auto fills one page."},
     {ROW(lightmap.only, PATTERNS), .initial = "[]",
      .help = "If given, only nodes whose names match one of these get a lightmap."},
+    {ROW(lightmap.per_mesh, BOOLEAN), .initial = "false",
+     .help = "Gives each mesh instance a whole page of its own, in place of an atlas."},
     {ROW(lightmap.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
      .help = "Gather rays a texel. auto follows quality, and spends rays where the noise is."},
     {ROW(lightmap.denoise, CHOICE), .initial = "filter", CHOICES("filter", "none", "oidn"),
@@ -111,7 +115,7 @@ const struct setting settings_table[] = {
     {ROW(lightmap.direction, BOOLEAN), .initial = "false",
      .help = "Also writes the direction that most light comes from, for normal mapping."},
 
-    {ROW(ao.distance, NUMBER), .initial = "1", RANGE(1e-6, 1e9),
+    {ROW(ao.distance, NUMBER), .initial = "1", .by_target[TARGET_LEAGUE] = "100", RANGE(1e-6, 1e9),
      .help = "The farthest occluder that counts, in metres."},
 
     {ROW(merge.ratio, NUMBER), .initial = "0.5", RANGE(0, 1),
@@ -163,5 +167,22 @@ const struct setting settings_table[] = {
     {ROW(gi2d.distance, BOOLEAN), .initial = "true",
      .help = "Also writes the signed distance to the occluders."},
     {ROW(gi2d.preview, BOOLEAN), .initial = "true", .help = "Also writes albedo times light."},
+
+    {ROW(game_path, TEXT),
+     .help = "For league: the game's folder for the lightmaps and the grid. By default it follows "
+             "from the map's path."},
+    {ROW(league.map_path, TEXT),
+     .help = "The map's path in the game, such as Maps/MapGeometry/Map12/Base. By default its "
+             "files tell."},
+    {ROW(league.units_per_meter, NUMBER), .initial = "100", RANGE(1e-3, 1e6),
+     .help = "Game units to the metre, by which the lamps of a lights file fall off."},
+    {ROW(league.layer, INTEGER), .initial = "1", RANGE(1, 8),
+     .help = "The layer of a .mapgeo that lights the grid, and the meshes that several share."},
+    {ROW(league.sun_direction, COLOR), .initial = "auto", RANGE(-1e9, 1e9),
+     .help = "Towards the game's sun, in the game's axes. auto takes the map's."},
+    {ROW(league.sun_color, COLOR), .initial = "auto", RANGE(0, 100),
+     .help = "The game's sunColor times its SunIntensityScale. auto takes the map's."},
+    {ROW(league.color_scale, NUMBER), .initial = "auto", RANGE(0.01, 100),
+     .help = "The game's lightMapColorScale. auto takes the map's."},
     {0},
 };

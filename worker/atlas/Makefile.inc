@@ -20,6 +20,7 @@ libbaker_a_SOURCES += \
 	worker/atlas/place.c \
 	worker/atlas/plan.c worker/atlas/plan.h \
 	worker/atlas/sets.c worker/atlas/sets.h \
+	worker/atlas/singles.c worker/atlas/singles.h \
 	worker/atlas/surface.c worker/atlas/surface.h \
 	worker/atlas/tiles.c \
 	worker/atlas/unwrap.h

@@ -1,6 +1,7 @@
 /* Decides whose UVs are kept. */
 #include "worker/atlas/exact.h"
 #include "worker/atlas/plan.h"
+#include "worker/atlas/singles.h"
 
 /* Valid UVs leave 0 to 1 by no more than rounding does. */
 #define VALID_OUTSIDE 1e-4f
@@ -114,6 +115,15 @@ static bool keep_whole(struct draft *draft)
     return keep;
 }
 
+static bool must_keep(const struct draft *draft, const struct mesh *mesh)
+{
+    const uint32_t wanted = INSTANCE_HAS_UV2 | INSTANCE_KEEPS_UV2;
+    for (size_t i = 0; i < mesh->instance_count; i++)
+        if ((draft->geometry->instances[mesh->instances[i]].flags & wanted) == wanted)
+            return true;
+    return false;
+}
+
 /* Sets the kind of each mesh by its own TEXCOORD_1. */
 static void judge_meshes(struct draft *draft)
 {
@@ -125,7 +135,8 @@ static void judge_meshes(struct draft *draft)
     for (size_t m = 0; m < draft->meshes.count; m++) {
         struct mesh *mesh = &draft->meshes.items[m];
         bool offered = unwrap != UNWRAP_ALWAYS && (mesh->model->flags & INSTANCE_HAS_UV2);
-        bool keep = offered && (unwrap == UNWRAP_NEVER || is_valid(review.faults[m]));
+        bool keep = must_keep(draft, mesh) ||
+                    (offered && (unwrap == UNWRAP_NEVER || is_valid(review.faults[m])));
         mesh->kind = keep ? PLACEMENT_KEPT : PLACEMENT_UNWRAPPED;
         if (offered && !keep)
             name_faults(&refused, draft, m, review.faults[m]);
@@ -139,6 +150,33 @@ static void judge_meshes(struct draft *draft)
     free(review.faults);
 }
 
+static bool some_instance_spans_pages(const struct draft *draft)
+{
+    const struct chart *charts = draft->charts.items;
+    for (size_t c = 1; c < draft->charts.count; c++)
+        if (charts[c].instance == charts[c - 1].instance && charts[c].page != charts[c - 1].page)
+            return true;
+    return false;
+}
+
+/* A mesh of League's names one texture. Loose charts pack tighter, so they are tried first. */
+static bool plan_whole_meshes(struct draft *draft, struct error *error)
+{
+    struct report *report = draft->report, trial = {0};
+    draft->report = &trial;
+    bool ok = plan_run(draft, error), again = ok && some_instance_spans_pages(draft);
+    draft->report = report;
+    for (size_t i = 0; !again && i < json_array_size(trial.warnings); i++)
+        report_warn(report, "%s", json_string_value(json_array_get(trial.warnings, i)));
+    report_clear(&trial);
+    if (!again)
+        return ok;
+    draft->charts.count = draft->page_count = 0;
+    for (size_t m = 0; m < draft->meshes.count; m++)
+        draft->meshes.items[m].on_one_page = true;
+    return plan_run(draft, error);
+}
+
 static bool lay_out(struct draft *draft, struct error *error)
 {
     if (!draft->meshes.count)
@@ -150,10 +188,13 @@ static bool lay_out(struct draft *draft, struct error *error)
         exact_place(draft);
         return true;
     }
-    if (keep_whole(draft))
+    if (!draft->settings->lightmap.per_mesh && keep_whole(draft))
         return true;
     judge_meshes(draft);
-    return plan_run(draft, error);
+    if (draft->settings->lightmap.per_mesh)
+        return singles_place(draft, error);
+    return draft->settings->target == TARGET_LEAGUE ? plan_whole_meshes(draft, error)
+                                                    : plan_run(draft, error);
 }
 
 bool atlas_build(const struct geometry *geometry, const struct settings *settings,

@@ -16,7 +16,7 @@ enum placement_kind {
 
 /* page UV = the mesh's UV * scale + bias. All lightmapped instances of one mesh have the same kind
  * and the same mesh UVs, and each lies on one page. An unwrapped mesh with just one has scale 1
- * and bias 0, and may span pages. */
+ * and bias 0, and may span pages unless the target is League. */
 struct placement {
     uint32_t kind;
     vec2 scale, bias;
@@ -38,7 +38,7 @@ struct atlas {
     uint32_t size, page_count;
     float texels_per_meter; /* the mean, by area */
     size_t chart_count;
-    const struct chart *charts;         /* sorted by page */
+    const struct chart *charts;         /* sorted by page, then by visibility layer */
     const uint32_t *chart_triangles;    /* triangle numbers, chart by chart */
     const uint32_t *chart_of_triangle;  /* NO_CHART for those with no lightmap or no area */
     const struct triangle_uvs *uvs;     /* per triangle */

@@ -23,6 +23,7 @@ struct bodies {
     ARRAY(struct body) large;
     double rest; /* the area of all others */
     struct box rest_box;
+    double square_meter; /* in the scene's units */
 };
 
 static void add_to_rest(struct bodies *bodies, const struct body *body, float density)
@@ -43,17 +44,17 @@ static void add_body(struct bodies *bodies, const struct geometry *geometry, str
             body.box = box_grow(body.box, geometry->positions[geometry->triangles[t].corners[k]]);
     }
     /* A density that the user chose stands. */
-    if (instance->density == 1 && body.area >= LEAST_AREA &&
-        body.area >= LEAST_TRIANGLE_AREA * (double)body.triangle_count)
+    if (instance->density == 1 && body.area >= LEAST_AREA * bodies->square_meter &&
+        body.area >= LEAST_TRIANGLE_AREA * bodies->square_meter * (double)body.triangle_count)
         ARRAY_PUSH(bodies->large, body);
     else if (body.area > 0)
         add_to_rest(bodies, &body, instance->density);
 }
 
-static struct bodies find_bodies(struct plan *plan)
+static struct bodies find_bodies(struct plan *plan, double square_meter)
 {
     const struct draft *draft = plan->draft;
-    struct bodies bodies = {.rest_box = box_empty()};
+    struct bodies bodies = {.rest_box = box_empty(), .square_meter = square_meter};
     for (size_t m = 0; m < draft->meshes.count; m++) {
         const struct mesh *mesh = &draft->meshes.items[m];
         struct surface *surface = &plan->sheets[m].unwrapping.surface;
@@ -92,9 +93,10 @@ static int compare_bodies(const void *left, const void *right)
 
 void backdrop_limit(struct plan *plan)
 {
-    if (plan_area(plan) < LEAST_AREA)
+    double meter = settings_meter(plan->draft->settings), square_meter = meter * meter;
+    if (plan_area(plan) < LEAST_AREA * square_meter)
         return;
-    struct bodies bodies = find_bodies(plan);
+    struct bodies bodies = find_bodies(plan, square_meter);
     struct body *large = bodies.large.items;
     size_t count = bodies.large.count;
     if (!count)
@@ -103,7 +105,8 @@ void backdrop_limit(struct plan *plan)
     while (count && !dwarfs_the_rest(&large[count - 1], &bodies))
         add_to_rest(&bodies, &large[--count], 1);
 
-    double affordable = EXPECTED_FILL * plan_page_cells(plan) / (ENOUGH_DENSITY * ENOUGH_DENSITY);
+    double affordable =
+        EXPECTED_FILL * plan_page_cells(plan) * square_meter / (ENOUGH_DENSITY * ENOUGH_DENSITY);
     double allowed = fmax(bodies.rest * (1 / ENOUGH_SHARE - 1), affordable - bodies.rest);
     const struct geometry *geometry = plan->draft->geometry;
     struct names names = {0};

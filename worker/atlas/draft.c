@@ -113,6 +113,29 @@ static float count_triangles(struct draft *draft)
     return sqrt(page_area / world_area) * draft->settings->lightmap.size;
 }
 
+static size_t group_of(const struct draft *draft, size_t index)
+{
+    const struct chart *chart = &draft->charts.items[index];
+    return (size_t)chart->page * VISIBILITY_LAYERS +
+           instance_layer(&draft->geometry->instances[chart->instance]);
+}
+
+/* The charts' numbers by page and then by layer, so that a baker seldom changes its world. */
+static uint32_t *order_charts(const struct draft *draft)
+{
+    size_t groups = (size_t)draft->page_count * VISIBILITY_LAYERS;
+    uint32_t *next = mem_alloc(groups + 1, sizeof *next);
+    uint32_t *order = mem_alloc(draft->charts.count, sizeof *order);
+    for (size_t c = 0; c < draft->charts.count; c++)
+        next[group_of(draft, c) + 1]++;
+    for (size_t group = 0; group < groups; group++)
+        next[group + 1] += next[group];
+    for (size_t c = 0; c < draft->charts.count; c++)
+        order[next[group_of(draft, c)]++] = c;
+    free(next);
+    return order;
+}
+
 struct buffer draft_pack(struct draft *draft)
 {
     size_t triangle_count = draft->geometry->triangle_count;
@@ -122,15 +145,16 @@ struct buffer draft_pack(struct draft *draft)
     struct chart *sorted = mem_alloc(draft->charts.count, sizeof *sorted);
     uint32_t *renumbered = mem_alloc(draft->charts.count, sizeof *renumbered);
     uint32_t chart_count = 0, charted = 0;
-    for (uint32_t page = 0; page < draft->page_count; page++)
-        for (size_t c = 0; c < draft->charts.count; c++) {
-            struct chart chart = draft->charts.items[c];
-            if (chart.page != page || !chart.count)
-                continue;
-            renumbered[c] = chart_count;
-            sorted[chart_count++] = (struct chart){page, chart.instance, charted, 0};
-            charted += chart.count;
-        }
+    uint32_t *order = order_charts(draft);
+    for (size_t i = 0; i < draft->charts.count; i++) {
+        struct chart chart = draft->charts.items[order[i]];
+        if (!chart.count)
+            continue;
+        renumbered[order[i]] = chart_count;
+        sorted[chart_count++] = (struct chart){chart.page, chart.instance, charted, 0};
+        charted += chart.count;
+    }
+    free(order);
 
     struct buffer blob = {0};
     bundle_add(&blob, &heading, 1, sizeof heading);

@@ -10,6 +10,7 @@ struct mesh {
     size_t instance_count;
     const struct instance *model; /* the largest of them; arrays per corner follow its order */
     uint32_t kind;                /* enum placement_kind */
+    bool on_one_page;             /* even if it has just one instance */
 };
 
 struct draft {

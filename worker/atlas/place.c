@@ -80,15 +80,15 @@ static void place_instance(void *context, size_t index, int thread)
     const struct mesh *mesh = &draft->meshes.items[placing->mesh[index]];
     const struct sheet *sheet = &placing->plan->sheets[placing->mesh[index]];
     const struct instance *instance = &draft->geometry->instances[index];
-    struct placement placement = mesh_is_loose(mesh)
-                                     ? (struct placement){PLACEMENT_UNWRAPPED, {1, 1}, {0, 0}}
-                                     : region_placement(placing->plan, index, mesh->kind);
+    const struct placement in_place = {PLACEMENT_UNWRAPPED, {1, 1}, {0, 0}};
+    struct placement placement =
+        mesh_is_loose(mesh) ? in_place : region_placement(placing->plan, index, mesh->kind);
     if (mesh->kind == PLACEMENT_KEPT) {
         given_place(draft, index, sheet->charts, placing->first_chart[index], placement.scale,
                     placement.bias);
         return;
     }
-    draft->placements[index] = placement;
+    draft->placements[index] = mesh->instance_count == 1 ? in_place : placement;
     for (size_t t = 0; t < instance->triangle_count; t++) {
         size_t triangle = instance->first_triangle + t;
         draft->chart_of_triangle[triangle] =

@@ -1,7 +1,6 @@
 #include "worker/atlas/plan.h"
 
 #define MOST_PAGES 64
-#define MOST_TEXELS 0x1p30
 
 double plan_mesh_area(const struct plan *plan, const struct mesh *mesh)
 {

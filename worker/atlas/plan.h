@@ -6,6 +6,8 @@
 #include "worker/atlas/pack.h"
 #include "worker/atlas/unwrap.h"
 
+#define MOST_TEXELS 0x1p30 /* on all pages */
+
 /* The share of a page that packed footprints are expected to fill. */
 #define EXPECTED_FILL 0.88
 
@@ -121,7 +123,7 @@ static inline float plan_set_density(const struct plan *plan)
 /* Whether each of a mesh's islands is a tile of its own. */
 static inline bool mesh_is_loose(const struct mesh *mesh)
 {
-    return mesh->kind == PLACEMENT_UNWRAPPED && mesh->instance_count == 1;
+    return mesh->kind == PLACEMENT_UNWRAPPED && mesh->instance_count == 1 && !mesh->on_one_page;
 }
 
 /* The gap within a net. Its copies are scaled off the grid of texels, where a gap of 1 would not

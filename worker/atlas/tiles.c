@@ -167,9 +167,12 @@ static bool add_shared_tiles(struct plan *plan, size_t m, struct error *error)
     uint32_t across = (plan->side + plan_net_gap(plan)) / (1 + plan_net_gap(plan));
     if (sheet->island_count > across * across)
         return error_set(error, ERROR_BAD_INPUT,
-                         "\"%.100s\" is placed several times, so each copy must lie on one page, "
-                         "but its %u charts need a lightmap.size of %.0f or more",
-                         plan->draft->geometry->names + mesh->model->name, sheet->island_count,
+                         "\"%.100s\" %s must lie on one page, but its %u charts need a "
+                         "lightmap.size of %.0f or more",
+                         plan->draft->geometry->names + mesh->model->name,
+                         mesh->instance_count > 1 ? "is placed several times, so each copy"
+                                                  : "is for a game in which a mesh",
+                         sheet->island_count,
                          ceil(sqrt(sheet->island_count)) * (1 + plan_net_gap(plan)));
     if (sheet->island_count > 1) {
         add_net(plan, m);

@@ -17,6 +17,7 @@ void loaded_free(struct loaded *loaded)
         return;
     world_free(loaded->world);
     world_free(loaded->grid_world);
+    world_free(loaded->layer_world);
     cache_layout_clear(&loaded->layout);
     free(loaded->uploaded);
     free(loaded->gatherers);
@@ -93,6 +94,20 @@ bool load_world(struct task *task, struct error *error)
     if (!task->loaded->world && load_scene(task, error))
         pool_for(task->pool, 2, build_part, &(struct world_build){task, error});
     return task->loaded->world;
+}
+
+const struct world *load_layer(struct task *task, uint32_t layer, struct error *error)
+{
+    struct loaded *loaded = task->loaded;
+    if (layer == 0)
+        return loaded->world;
+    if (!loaded->layer_world || loaded->layer != layer) {
+        world_free(loaded->layer_world);
+        loaded->layer = layer;
+        loaded->layer_world = world_new_in(layer, &loaded->geometry, &loaded->materials,
+                                           &loaded->lights, INSTANCE_CASTS_SHADOWS, error);
+    }
+    return loaded->layer_world;
 }
 
 static struct files *open_uploads(const struct task *task, bool with_scene, struct error *error)

@@ -12,6 +12,8 @@ struct loaded {
     struct uploaded *uploaded; /* NULL unless the lightmap is */
     struct world *world;       /* of all that casts shadows */
     struct world *grid_world;
+    struct world *layer_world; /* as in `layer`, the last one that a task asked for */
+    uint32_t layer;
     struct cache_layout layout;
     struct gatherer *gatherers;
     /* The finished cache, once a task has asked for it. */
@@ -33,6 +35,9 @@ bool load_geometry(struct task *task, struct error *error);
 bool load_uploaded(struct task *task, struct error *error); /* geometry, and any lightmap */
 bool load_scene(struct task *task, struct error *error);    /* those, materials and lights */
 bool load_world(struct task *task, struct error *error); /* the scene, world, layout, gatherers */
+
+/* After load_world: the world of a visibility layer, valid until the next call, or NULL. */
+const struct world *load_layer(struct task *task, uint32_t layer, struct error *error);
 
 /* The uploads, which the task must need. Release them with files_free. */
 struct files *load_files(const struct task *task, struct error *error);

@@ -23,4 +23,9 @@ struct world {
  * INSTANCE_CASTS_SHADOWS, only materials that cast them. The views must outlive the world. */
 struct world *world_new(const struct geometry *geometry, const struct materials *materials,
                         const struct lights *lights, uint32_t blocking, struct error *error);
+
+/* The same as in a visibility layer other than 0. */
+struct world *world_new_in(uint32_t layer, const struct geometry *geometry,
+                           const struct materials *materials, const struct lights *lights,
+                           uint32_t blocking, struct error *error);
 void world_free(struct world *world);

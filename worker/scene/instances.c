@@ -97,11 +97,15 @@ static struct instance describe_user(struct lister *lister, const struct user *u
         flags |= INSTANCE_CASTS_SHADOWS;
     if (rules_flag(rules, controls, "lightgrid_occluder", true))
         flags |= INSTANCE_GRID_OCCLUDER;
+    if (rules_flag(rules, controls, "keep_uvs", false))
+        flags |= INSTANCE_KEEPS_UV2;
+    uint32_t layers = json_number_value(rules_value(rules, controls, "visibility_layer"));
     return (struct instance){.triangle_count = mesh->triangle_count,
                              .vertex_count = mesh->vertex_count,
                              .mesh = user->mesh,
                              .name = add_name(lister, user),
                              .flags = flags,
+                             .absent = layers ? ~layers : 0,
                              .density = rules_number(rules, controls, "density", 1)};
 }
 
@@ -131,6 +135,16 @@ static void add_copies(struct lister *lister, size_t index, const struct pose *p
             lister->high[axis] = fmax(lister->high[axis], fmax(a, b));
         }
     }
+}
+
+/* Makes the first layer that draws anything layer 0. */
+static void drop_empty_layers(struct instance *instances, size_t count)
+{
+    uint32_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        used |= ~instances[i].absent;
+    for (size_t i = 0; i < count; i++)
+        instances[i].absent = ~(~instances[i].absent >> __builtin_ctz(used));
 }
 
 static void choose_origin(const double low[3], const double high[3], double origin[3])
@@ -169,6 +183,7 @@ struct instances instances_list(const struct model *model, const struct pose *po
     }
     for (size_t i = 0; i < model->users.count; i++)
         add_copies(&lister, i, &poses[i]);
+    drop_empty_layers(lister.instances.items, model->copy_count);
     choose_origin(lister.low, lister.high, lister.instances.origin);
     rules_close(&lister.rules, true);
     rules_close(&lister.only, true);

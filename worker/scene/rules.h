@@ -19,7 +19,7 @@ struct rules {
 
 /* What has been said about one object, for each field of a rule. {0} is nothing. A later rule
  * outranks an earlier one, and any rule outranks extras. */
-#define MAX_RULE_FIELDS 5
+#define MAX_RULE_FIELDS 8
 struct controls {
     const json_t *values[MAX_RULE_FIELDS];
     uint32_t ranks[MAX_RULE_FIELDS];

@@ -12,6 +12,7 @@ enum instance_flag {
     INSTANCE_CASTS_SHADOWS = 1 << 2, /* otherwise light passes through it */
     INSTANCE_GRID_OCCLUDER = 1 << 3, /* blocks light for the light grid */
     INSTANCE_MIRRORED = 1 << 4,      /* corners 1 and 2 of each triangle were exchanged */
+    INSTANCE_KEEPS_UV2 = 1 << 8,     /* something else reads its TEXCOORD_1 */
 };
 
 #define NO_PAGE UINT32_MAX
@@ -36,9 +37,23 @@ struct instance {
     uint32_t mesh; /* below geometry.mesh_count */
     uint32_t name; /* offset in geometry.names */
     uint32_t flags;
-    float density; /* factor on texels per metre */
+    uint32_t absent; /* a bit for each visibility layer in which it is not drawn; never all */
+    float density;   /* factor on texels per metre */
     struct lightmap_region region;
 };
+
+#define VISIBILITY_LAYERS 31
+
+/* An instance is lit as in the first layer that draws it. All but lightmaps are of layer 0. */
+static inline uint32_t instance_layer(const struct instance *instance)
+{
+    return (uint32_t)__builtin_ctz(~instance->absent);
+}
+
+static inline bool instances_meet(const struct instance *a, const struct instance *b)
+{
+    return ~(a->absent | b->absent) != 0;
+}
 
 /* Whether an uploaded lightmap lights it. */
 static inline bool instance_keeps_region(const struct instance *instance)

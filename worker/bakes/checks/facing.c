@@ -114,7 +114,8 @@ static void line_up(struct lineup *lineup)
     bool *met = mem_alloc(geometry->mesh_count, sizeof *met);
     for (size_t i = 0; i < geometry->instance_count; i++) {
         struct suspect suspect = {.instance = &geometry->instances[i]};
-        if ((suspect.instance->flags & wanted) != wanted || met[suspect.instance->mesh])
+        if ((suspect.instance->flags & wanted) != wanted || instance_layer(suspect.instance) ||
+            met[suspect.instance->mesh])
             continue;
         met[suspect.instance->mesh] = true;
         for (uint32_t k = 0; k < suspect.instance->triangle_count; k++)

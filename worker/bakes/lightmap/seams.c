@@ -53,6 +53,14 @@ static bool same_in_page(const struct atlas *atlas, uint32_t edge, uint32_t othe
     return v2_dot(first, first) + v2_dot(second, second) == 0;
 }
 
+static bool are_drawn_together(const struct edge_finder *finder, uint32_t triangle, uint32_t other)
+{
+    const struct chart *charts = finder->atlas->charts;
+    const uint32_t *chart_of = finder->atlas->chart_of_triangle;
+    return instances_meet(&finder->geometry->instances[charts[chart_of[triangle]].instance],
+                          &finder->geometry->instances[charts[chart_of[other]].instance]);
+}
+
 /* The two edges run opposite ways, as those of neighbouring triangles do. */
 static void add_seam(struct edge_finder *finder, uint32_t edge, uint32_t other)
 {
@@ -62,7 +70,8 @@ static void add_seam(struct edge_finder *finder, uint32_t edge, uint32_t other)
     }
     struct end a = end_of(finder, edge, 0), b = end_of(finder, edge, 1);
     struct end c = end_of(finder, other, 1), d = end_of(finder, other, 0);
-    if (!ends_meet(finder, a, c) || !ends_meet(finder, b, d))
+    if (!ends_meet(finder, a, c) || !ends_meet(finder, b, d) ||
+        !are_drawn_together(finder, edge / 3, other / 3))
         return;
     finder->settled[edge] = finder->settled[other] = true;
     vec2 first = v2_sub(b.texel, a.texel), second = v2_sub(d.texel, c.texel);
@@ -115,7 +124,8 @@ static bool find_across(const struct edge_finder *finder, uint32_t own, vec3 poi
         v3_dot(v3_normalize(hit.face), face) < 0.999f)
         return false;
     uint32_t chart = atlas->chart_of_triangle[hit.triangle];
-    if (chart == NO_CHART || atlas->charts[chart].page != finder->page)
+    if (chart == NO_CHART || atlas->charts[chart].page != finder->page ||
+        !are_drawn_together(finder, own, hit.triangle))
         return false;
     const vec2 *uv = atlas->uvs[hit.triangle].corners;
     *texel = v2_scale(v2_on_triangle(uv[0], uv[1], uv[2], hit.at), (float)atlas->size);

@@ -65,6 +65,31 @@ static void bake_patch(void *context, size_t index, int thread)
     task_advance(chunk->task, baked->patch->texels);
 }
 
+static uint32_t layer_of(const struct chunk *chunk, size_t patch)
+{
+    const struct chart *chart = &chunk->setup.atlas->charts[chunk->baked[patch].patch->chart];
+    return instance_layer(&chunk->task->loaded->geometry.instances[chart->instance]);
+}
+
+/* The cache holds the light of visibility layer 0, so patches of the others follow whole paths. */
+static bool bake_patches(const struct chunk *chunk, struct error *error)
+{
+    const struct cache none = {.layout = chunk->setup.plan.cache->layout};
+    for (size_t first = 0, end = 0; first < chunk->count; first = end) {
+        uint32_t layer = layer_of(chunk, first);
+        while (end < chunk->count && layer_of(chunk, end) == layer)
+            end++;
+        struct chunk run = *chunk;
+        run.baked += first;
+        if (layer)
+            run.setup.plan.cache = &none;
+        if (!(run.setup.plan.world = load_layer(chunk->task, layer, error)))
+            return false;
+        pool_for(chunk->task->pool, end - first, bake_patch, &run);
+    }
+    return true;
+}
+
 static struct buffer pack(const struct chunk *chunk, enum image image)
 {
     size_t run_count = 0, texel_count = 0;
@@ -135,8 +160,8 @@ bool lightmap_run_texels(struct task *task, struct error *error)
     }
     chunk.setup.gatherers = task->loaded->gatherers;
     chunk.setup.typical = survey.typical;
-    pool_for(task->pool, chunk.count, bake_patch, &chunk);
-    for (enum image image = 0; image < IMAGE_COUNT; image++)
+    bool ok = bake_patches(&chunk, error);
+    for (enum image image = 0; ok && image < IMAGE_COUNT; image++)
         if (image_is_wanted(image, &task->settings))
             task_emit(task, image_name(image), pack(&chunk, image));
     for (size_t i = 0; i < chunk.count; i++) {
@@ -146,5 +171,5 @@ bool lightmap_run_texels(struct task *task, struct error *error)
             free(chunk.baked[i].images[image]);
     }
     free(chunk.baked);
-    return oidn_finish(chunk.setup.oidn, error);
+    return oidn_finish(chunk.setup.oidn, error) && ok;
 }
