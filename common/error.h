@@ -16,6 +16,7 @@
     X(NOT_FOUND, "not_found", 404, false)       \
     X(CONFLICT, "conflict", 409, false)         \
     X(TOO_LARGE, "too_large", 413, false)       \
+    X(BAD_RANGE, "bad_range", 416, false)       \
     X(TOO_MANY, "too_many", 429, false)         \
     X(OVER_QUOTA, "over_quota", 507, false)     \
     X(BAD_SETTING, "bad_setting", 400, false)   \

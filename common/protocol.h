@@ -18,6 +18,9 @@
 /* Where such a worker leaves an output, given the scratch folder, the lease and its index. */
 #define HANDOVER_FORMAT "%s/%s-%zu"
 
+/* A job's priority goes from minus this to this. */
+#define MAX_PRIORITY 100
+
 /* The longest line of JSON that a baker or a worker may send. */
 #define MAX_RESULT_BYTES (16 << 20)
 

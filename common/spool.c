@@ -31,6 +31,35 @@ struct spool *spool_new(const char *folder, struct error *error)
     return spool;
 }
 
+struct spool_mark spool_mark(const struct spool *spool)
+{
+    struct spool_mark mark = {.size = spool->size};
+    memcpy(mark.state, spool->context.state, sizeof mark.state);
+    return mark;
+}
+
+struct spool *spool_resume(const char *path, const struct spool_mark *mark, struct error *error)
+{
+    struct spool *spool = mem_alloc(1, sizeof *spool);
+    spool->path = mem_format("%s", path);
+    spool->size = mark->size;
+    spool->file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    uint8_t tail[SHA256_BLOCK_SIZE];
+    ssize_t tail_size = mark->size % SHA256_BLOCK_SIZE;
+    if (spool->file < 0 || ftruncate(spool->file, mark->size) != 0 ||
+        pread(spool->file, tail, (size_t)tail_size, mark->size - tail_size) != tail_size) {
+        fail_to_write(path, error);
+        spool_leave(spool);
+        return NULL;
+    }
+    sha256_init(&spool->context);
+    if (mark->size)
+        memcpy(spool->context.state, mark->state, sizeof mark->state);
+    spool->context.count = (uint64_t)mark->size / SHA256_BLOCK_SIZE;
+    sha256_update(&spool->context, (size_t)tail_size, tail);
+    return spool;
+}
+
 struct spool *spool_adopt(const char *path, const char *sha256, struct error *error)
 {
     struct stat status;
@@ -88,13 +117,19 @@ bool spool_keep(struct spool *spool, const char *path, struct error *error)
     return rename(spool->path, path) == 0 || fail_to_write(path, error);
 }
 
-void spool_free(struct spool *spool)
+void spool_leave(struct spool *spool)
 {
     if (!spool)
         return;
     if (spool->file >= 0)
         close(spool->file);
-    unlink(spool->path);
     free(spool->path);
     free(spool);
+}
+
+void spool_free(struct spool *spool)
+{
+    if (spool)
+        unlink(spool->path);
+    spool_leave(spool);
 }

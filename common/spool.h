@@ -14,6 +14,17 @@ struct spool {
 
 struct spool *spool_new(const char *folder, struct error *error);
 
+/* How far a file has come. With it, writing goes on without reading the file again. */
+struct spool_mark {
+    int64_t size;
+    uint32_t state[8]; /* of the hash, after the last whole block; unused if `size` is 0 */
+};
+
+struct spool_mark spool_mark(const struct spool *spool);
+
+/* Opens or makes the file at `path`, and drops what it holds past the mark. */
+struct spool *spool_resume(const char *path, const struct spool_mark *mark, struct error *error);
+
 /* Takes over a whole file that a trusted process has hashed already. It needs no spool_close. */
 struct spool *spool_adopt(const char *path, const char *sha256, struct error *error);
 
@@ -25,6 +36,9 @@ bool spool_verify(const struct spool *spool, const char *sha256, struct error *e
 
 /* Moves the closed file to `path` on the same disk, replacing what is there. */
 bool spool_keep(struct spool *spool, const char *path, struct error *error);
+
+/* Frees the spool, but leaves its file. */
+void spool_leave(struct spool *spool);
 
 /* Removes the file unless it was kept. */
 void spool_free(struct spool *spool);

@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#include "common/memory.h"
+
 #include <string.h>
 #include <unistr.h>
 
@@ -11,6 +13,15 @@ void text_repair(char *text)
             *byte = '?';
     while ((at = (uint8_t *)u8_check(at, (size_t)(end - at))))
         *at = '?';
+}
+
+bool text_is_clean(const char *text)
+{
+    char *repaired = mem_format("%s", text);
+    text_repair(repaired);
+    bool clean = strcmp(repaired, text) == 0;
+    free(repaired);
+    return clean;
 }
 
 json_t *text_parse_json(const void *data, size_t size, const char *name, enum error_code code,

@@ -9,6 +9,9 @@
  * that the text is safe in JSON, logs and terminals. */
 void text_repair(char *text);
 
+/* Whether text_repair would leave it as it is. */
+bool text_is_clean(const char *text);
+
 /* Parses a JSON file, with or without a byte order mark. On failure the error has `code` and
  * gives `name`, line and column. */
 json_t *text_parse_json(const void *data, size_t size, const char *name, enum error_code code,

@@ -4,20 +4,27 @@ bakefarm_server_SOURCES = \
 	server/blobs.c server/blobs.h \
 	server/crew.c server/crew.h \
 	server/data.c server/data.h \
+	server/draft.c server/draft.h \
 	server/farm.c server/farm.h \
 	server/form.c server/form.h \
 	server/http/access.c \
 	server/http/admit.c \
 	server/http/daemon.c server/http/daemon.h \
 	server/http/dashboard.c \
+	server/http/downloads.c \
 	server/http/events.c \
 	server/http/jobs.c \
+	server/http/pack.c server/http/pack.h \
+	server/http/range.c server/http/range.h \
 	server/http/request.c server/http/request.h \
 	server/http/result.c \
 	server/http/routes.c server/http/routes.h \
+	server/http/service.c server/http/service.h \
 	server/http/submit.c \
+	server/http/uploads.c \
 	server/http/work.c \
-	server/http/zip.c \
+	server/intake.c server/intake.h \
+	server/labels.c server/labels.h \
 	server/limits.h \
 	server/log.c server/log.h \
 	server/main.c \
@@ -30,7 +37,9 @@ bakefarm_server_SOURCES = \
 	server/store/projects.c server/store/projects.h \
 	server/store/results.c server/store/results.h \
 	server/store/schema.c server/store/schema.h \
+	server/store/search.c server/store/search.h \
 	server/store/stages.c server/store/stages.h \
 	server/store/tokens.c server/store/tokens.h \
+	server/store/uploads.c server/store/uploads.h \
 	server/store/views.c server/store/views.h
 bakefarm_server_LDADD = libweb.a $(FARM_LIBS) $(MHD_LIBS) $(SQLITE_LIBS) $(ARCHIVE_LIBS)

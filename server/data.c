@@ -97,7 +97,8 @@ static bool create_database(const struct data *data, struct error *error)
 {
     if (!data->database || access(data->database, F_OK) == 0)
         return true;
-    if (!check_unused(data->blobs, error) || !check_unused(data->scratch, error))
+    if (!check_unused(data->blobs, error) || !check_unused(data->uploads, error) ||
+        !check_unused(data->scratch, error))
         return false;
     int file = open(data->database, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     return (file >= 0 && close(file) == 0) ||
@@ -108,11 +109,12 @@ static bool lay_out(struct data *data, struct error *error)
 {
     data->blobs = mem_format("%s/" DATA_BLOBS, data->path);
     data->scratch = mem_format("%s/" DATA_SCRATCH, data->path);
+    data->uploads = mem_format("%s/uploads", data->path);
     if (!create_database(data, error))
         return false;
     folder_remove(data->scratch);
     return folder_make(data->blobs, 0700, error) && folder_make(data->scratch, 0700, error) &&
-           load_admin_token(data, error);
+           folder_make(data->uploads, 0700, error) && load_admin_token(data, error);
 }
 
 struct data *data_open(const char *path, struct error *error)
@@ -136,6 +138,7 @@ void data_close(struct data *data)
     free(data->path);
     free(data->blobs);
     free(data->scratch);
+    free(data->uploads);
     free(data->database);
     free(data);
 }

@@ -8,6 +8,7 @@ struct data {
     char *path; /* absolute */
     char *blobs;
     char *scratch;                 /* for files on their way in or out; emptied at each start */
+    char *uploads;                 /* those that are not whole yet, which outlast a restart */
     char *database;                /* NULL if temporary */
     struct temp_folder *temporary; /* if set, nothing is synced and nothing outlasts the server */
     int lock;

@@ -1,8 +1,9 @@
 #include "server/form.h"
 
-#include "common/field.h"
+#include "common/protocol.h"
 #include "common/settings.h"
 #include "common/text.h"
+#include "server/labels.h"
 #include "server/limits.h"
 
 static bool is_key(const struct form *form, const char *key)
@@ -10,54 +11,48 @@ static bool is_key(const struct form *form, const char *key)
     return strcmp(form->key, key) == 0;
 }
 
+static bool is_role(const char *text)
+{
+    return strcmp(text, "scene") == 0 || strcmp(text, "file") == 0 || strcmp(text, "lights") == 0 ||
+           strcmp(text, "lightmap") == 0;
+}
+
 /* The role of the current part's file, or NULL if it is a plain field. */
 static const char *upload_role(const struct form *form)
 {
-    if (is_key(form, "scene") || is_key(form, "file") || is_key(form, "lights") ||
-        is_key(form, "lightmap"))
+    if (is_role(form->key))
         return form->key;
     return is_key(form, "sky.image") && form->file_name ? "file" : NULL;
 }
 
 static bool check_name(const char *key, const char *name, struct error *error)
 {
-    char *repaired = mem_format("%s", name);
-    text_repair(repaired);
-    bool clean = strcmp(repaired, name) == 0;
-    free(repaired);
     if (strlen(name) > MAX_NAME_BYTES)
         return error_set(error, ERROR_BAD_REQUEST, "%s: the name is over %d bytes", key,
                          MAX_NAME_BYTES);
-    return clean ||
+    return text_is_clean(name) ||
            error_set(error, ERROR_BAD_REQUEST,
                      "%s: the name \"%s\" is not UTF-8, or holds a control character", key, name);
 }
 
-static json_t *object_in(json_t **slot)
+static bool add_file(struct form *form, const char *role, const char *file_name, const char *sha256,
+                     struct error *error)
 {
-    if (!*slot)
-        *slot = json_object();
-    return *slot;
-}
-
-static bool add_upload(struct form *form, const char *role, struct error *error)
-{
-    char *name = mem_format("%s/%s", role, form->file_name);
-    const char *sha256 = form->spool->digest.hex, *earlier = field_text(form->hashes, name);
-    bool fits = !*earlier || strcmp(earlier, sha256) == 0 ||
+    bool is_scene = strcmp(role, "scene") == 0;
+    if (is_scene && form->has_scene)
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "scene is given twice: send the scene's other files as file");
+    if (json_object_size(form->hashes) == MAX_FORM_PARTS)
+        return error_set(error, ERROR_TOO_LARGE, "the form has over %d files: send them in one zip",
+                         MAX_FORM_PARTS);
+    form->has_scene |= is_scene;
+    char *name = mem_format("%s/%s", role, file_name);
+    bool fits = !json_object_get(form->hashes, name) || field_is(form->hashes, name, sha256) ||
                 error_set(error, ERROR_BAD_REQUEST,
                           "%s: two different files are named %s; send them with their folders, "
                           "as in curl's ;filename=",
-                          form->key, form->file_name);
-    if (!*earlier) {
-        if (!form->uploads)
-            form->uploads = json_array();
-        json_object_set_new(object_in(&form->hashes), name, json_string(sha256));
-        json_array_append_new(form->uploads, json_pack("{ss ss sI}", "name", name, "sha256", sha256,
-                                                       "size", (json_int_t)form->spool->size));
-        ARRAY_PUSH(form->files.list, (struct arrival){form->spool, true});
-        form->spool = NULL;
-    }
+                          form->key, file_name);
+    json_object_set_new(form->hashes, name, json_string(sha256));
     free(name);
     return fits;
 }
@@ -71,15 +66,57 @@ static bool end_file(struct form *form, struct error *error)
         return error_set(error, ERROR_BAD_REQUEST,
                          "%s must be a file with a name, as from curl -F %s=@FILE", form->key,
                          form->key);
-    if (is_key(form, "scene") && form->scene_name)
-        return error_set(error, ERROR_BAD_REQUEST,
-                         "scene is given twice: send the scene's other files as file");
-    if (is_key(form, "scene"))
-        form->scene_name = mem_format("%s", form->file_name);
     if (is_key(form, "sky.image") &&
-        !settings_set_text(object_in(&form->keys), form->key, form->file_name, error))
+        !settings_set_text(form->keys, form->key, form->file_name, error))
         return false;
-    return spool_close(form->spool, error) && add_upload(form, upload_role(form), error);
+    if (!spool_close(form->spool, error) ||
+        !add_file(form, upload_role(form), form->file_name, form->spool->digest.hex, error))
+        return false;
+    ARRAY_PUSH(form->files.list, (struct arrival){form->spool, true});
+    form->spool = NULL;
+    return true;
+}
+
+static bool add_stored_file(struct form *form, const json_t *file, struct error *error)
+{
+    const char *role = field_text(file, "role"), *name = field_text(file, "name");
+    if (!is_role(role) || !*name || !digest_is_valid(field_text(file, "sha256")))
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "stored: each file needs a name, a sha256, and a role of scene, file, "
+                         "lights or lightmap");
+    return check_name("stored", name, error) &&
+           add_file(form, role, name, field_text(file, "sha256"), error);
+}
+
+static bool add_stored(struct form *form, const char *text, size_t size, struct error *error)
+{
+    json_t *files = text_parse_json(text, size, "stored", ERROR_BAD_REQUEST, error);
+    bool added = files && (json_is_array(files) || add_stored_file(form, files, error));
+    for (size_t i = 0; added && i < json_array_size(files); i++)
+        added = add_stored_file(form, json_array_get(files, i), error);
+    json_decref(files);
+    return added;
+}
+
+static bool add_settings(struct form *form, const char *text, size_t size, struct error *error)
+{
+    if (!form->given)
+        form->given = json_object();
+    json_t *more = text_parse_json(text, size, "settings", ERROR_BAD_SETTING, error);
+    bool merged = more && settings_merge(form->given, more, error);
+    json_decref(more);
+    return merged;
+}
+
+static bool set_priority(struct form *form, const char *text, struct error *error)
+{
+    char *end;
+    long priority = strtol(text, &end, 10);
+    form->priority = (int)priority;
+    return (end != text && !*end && priority >= -MAX_PRIORITY && priority <= MAX_PRIORITY) ||
+           error_set(error, ERROR_BAD_REQUEST,
+                     "priority must be a whole number from %d to %d, not \"%s\"", -MAX_PRIORITY,
+                     MAX_PRIORITY, text);
 }
 
 static bool end_field(struct form *form, struct error *error)
@@ -87,21 +124,24 @@ static bool end_field(struct form *form, struct error *error)
     size_t size = buffer_size(&form->text);
     buffer_add(&form->text, "", 1);
     const char *text = form->text.bytes.items;
-    if (is_key(form, "settings")) {
-        json_t *more = text_parse_json(text, size, "settings", ERROR_BAD_SETTING, error);
-        bool merged = more && settings_merge(object_in(&form->given), more, error);
-        json_decref(more);
-        return merged;
-    }
+    if (is_key(form, "settings"))
+        return add_settings(form, text, size, error);
+    if (is_key(form, "stored"))
+        return add_stored(form, text, size, error);
     if (strlen(text) != size)
         return error_set(error, ERROR_BAD_REQUEST,
                          "%s must be text: only scene, file, lights and lightmap take files",
                          form->key);
-    if (!is_key(form, "name"))
-        return settings_set_text(object_in(&form->keys), form->key, text, error);
-    free(form->name);
-    form->name = size ? mem_format("%s", text) : NULL;
-    return check_name("name", text, error);
+    if (is_key(form, "label"))
+        return labels_add(form->labels, text, error);
+    if (is_key(form, "priority"))
+        return set_priority(form, text, error);
+    if (!is_key(form, "name") && !is_key(form, "from_job"))
+        return settings_set_text(form->keys, form->key, text, error);
+    char **slot = is_key(form, "name") ? &form->name : &form->from_job;
+    free(*slot);
+    *slot = size ? mem_format("%s", text) : NULL;
+    return check_name(form->key, text, error);
 }
 
 static void clear_part(struct form *form)
@@ -114,7 +154,7 @@ static void clear_part(struct form *form)
     buffer_clear(&form->text);
 }
 
-static bool end_part(struct form *form, struct error *error)
+bool form_end_part(struct form *form, struct error *error)
 {
     bool ended = !form->key || (form->spool ? end_file(form, error) : end_field(form, error));
     clear_part(form);
@@ -132,9 +172,18 @@ static char *unescape_name(const char *written)
     return name;
 }
 
+void form_start(struct form *form, const struct farm *farm, int64_t max_bytes)
+{
+    *form = (struct form){.farm = farm,
+                          .max_bytes = max_bytes,
+                          .labels = json_object(),
+                          .keys = json_object(),
+                          .hashes = json_object()};
+}
+
 bool form_start_part(struct form *form, const char *key, const char *file_name, struct error *error)
 {
-    if (!end_part(form, error))
+    if (!form_end_part(form, error))
         return false;
     if (!key)
         return error_set(error, ERROR_BAD_REQUEST, "a part of the form has no quoted name");
@@ -153,49 +202,36 @@ bool form_start_part(struct form *form, const char *key, const char *file_name, 
     return form->spool;
 }
 
-bool form_check_size(int64_t size, struct error *error)
+bool form_check_size(int64_t size, int64_t max_bytes, struct error *error)
 {
-    return size <= MAX_UPLOAD_BYTES || error_set(error, ERROR_TOO_LARGE, "the form is over %d GiB",
-                                                 (int)(MAX_UPLOAD_BYTES >> 30));
+    return size <= max_bytes ||
+           error_set(error, ERROR_TOO_LARGE,
+                     "the upload is over the server's limit of %.4g GiB (--max-upload)",
+                     (double)max_bytes / (1 << 30));
 }
 
 bool form_add_bytes(struct form *form, const char *data, size_t size, struct error *error)
 {
     form->total_bytes += (int64_t)size;
-    if (!form_check_size(form->total_bytes, error))
+    if (!form_check_size(form->total_bytes, form->max_bytes, error))
         return false;
     if (form->spool)
         return spool_write(form->spool, data, size, error);
-    if (buffer_size(&form->text) + size > MAX_FIELD_BYTES)
+    int limit = is_key(form, "stored") ? MAX_STORED_BYTES : MAX_FIELD_BYTES;
+    if (buffer_size(&form->text) + size > (size_t)limit)
         return error_set(error, ERROR_TOO_LARGE,
                          "%s is over %d bytes: only scene, file, lights and lightmap take files",
-                         form->key, MAX_FIELD_BYTES);
+                         form->key, limit);
     buffer_add(&form->text, data, size);
     return true;
-}
-
-bool form_finish(struct form *form, struct error *error)
-{
-    if (!end_part(form, error))
-        return false;
-    if (!form->scene_name)
-        return error_set(error, ERROR_BAD_REQUEST,
-                         "scene is missing: send it as with curl -F scene=@level.glb");
-    if (!form->name)
-        form->name = mem_format("%s", basename(form->scene_name));
-    if (!settings_merge(object_in(&form->given), object_in(&form->keys), error))
-        return false;
-    form->settings = settings_resolve(form->given, error);
-    return form->settings;
 }
 
 void form_clear(struct form *form)
 {
     clear_part(form);
     free(form->name);
-    free(form->scene_name);
-    json_decref(form->settings);
-    json_decref(form->uploads);
+    free(form->from_job);
+    json_decref(form->labels);
     json_decref(form->hashes);
     json_decref(form->given);
     json_decref(form->keys);

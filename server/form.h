@@ -4,19 +4,18 @@
 #include "common/buffer.h"
 #include "server/blobs.h"
 
-/* {0}, with `farm` set, is empty. */
 struct form {
     const struct farm *farm;
+    int64_t max_bytes;
 
-    /* Valid after form_finish */
-    char *name;
-    json_t *settings; /* resolved */
-    json_t *uploads;  /* {name, sha256, size} for each of `files` */
-    struct arrivals files;
-
-    json_t *hashes;       /* of the uploads so far, by name */
-    json_t *given, *keys; /* from `settings`, and from dotted keys, which override it */
-    char *scene_name;
+    char *name, *from_job; /* NULL unless given */
+    int priority;
+    json_t *labels;
+    json_t *given;         /* from `settings`; NULL if there was no such part */
+    json_t *keys;          /* from dotted keys, which override it */
+    json_t *hashes;        /* of the files, sent or stored, by ROLE/NAME and in their order */
+    struct arrivals files; /* those that were sent */
+    bool has_scene;
     size_t field_count;
     int64_t total_bytes;
 
@@ -26,12 +25,14 @@ struct form {
     struct buffer text;
 };
 
+void form_start(struct form *form, const struct farm *farm, int64_t max_bytes);
 /* Ends the last part, and starts another. `file_name` is NULL for a plain field. */
 bool form_start_part(struct form *form, const char *key, const char *file_name,
                      struct error *error);
 bool form_add_bytes(struct form *form, const char *data, size_t size, struct error *error);
-bool form_finish(struct form *form, struct error *error);
+/* Ends the last part. */
+bool form_end_part(struct form *form, struct error *error);
 void form_clear(struct form *form);
 
-/* Fails if a form of this many bytes is over the limit. */
-bool form_check_size(int64_t size, struct error *error);
+/* Fails if files of this many bytes are over the limit. */
+bool form_check_size(int64_t size, int64_t max_bytes, struct error *error);

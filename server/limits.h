@@ -7,9 +7,10 @@
 #include <string.h>
 
 /* A submission */
-#define MAX_UPLOAD_BYTES (INT64_C(16) << 30)
+#define DEFAULT_UPLOAD_BYTES (INT64_C(16) << 30)
 #define MAX_FORM_PARTS 10000
 #define MAX_FIELD_BYTES (1 << 20)
+#define MAX_STORED_BYTES (4 << 20)
 #define MAX_NAME_BYTES 1024
 #define MAX_JOB_LABELS 32
 #define MAX_LABEL_BYTES 256
@@ -31,6 +32,9 @@ static inline bool id_is_valid(const char *text)
 #define DAY_SECONDS 86400
 /* How long an upload that no job has taken is kept */
 #define UPLOAD_SECONDS DAY_SECONDS
+
+/* Above any job's number or file's size, and exact as a double */
+#define MAX_EXACT_NUMBER 0x1p53
 
 /* Reading jobs */
 #define DEFAULT_PAGE_JOBS 50

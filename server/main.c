@@ -5,6 +5,7 @@
 #include "server/blobs.h"
 #include "server/crew.h"
 #include "server/http/daemon.h"
+#include "server/limits.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -117,7 +118,9 @@ static bool serve(struct farm *farm, int listener, const char *url, int workers,
                   struct error *error)
 {
     struct crew *crew = crew_new(farm, url, workers, error);
-    struct MHD_Daemon *daemon = crew ? daemon_start(farm, listener, error) : NULL;
+    struct service *service =
+        service_new(farm, &(struct limits){.upload_bytes = DEFAULT_UPLOAD_BYTES});
+    struct MHD_Daemon *daemon = crew ? daemon_start(service, listener, error) : NULL;
     if (!daemon) {
         crew_free(crew);
         return false;
@@ -128,6 +131,7 @@ static bool serve(struct farm *farm, int listener, const char *url, int workers,
     bool stopped = tend_until_stopped(farm, crew, stop, error);
     crew_free(crew);
     daemon_stop(daemon, farm);
+    service_free(service);
     if (sweeping)
         pthread_join(sweeper, NULL);
     return stopped;

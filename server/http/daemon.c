@@ -116,7 +116,7 @@ static enum MHD_Result receive(struct request *request, const char *data, size_t
     return request->body_allowance >= 0 ? MHD_YES : MHD_NO;
 }
 
-static enum MHD_Result serve(void *farm, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result serve(void *service, struct MHD_Connection *connection, const char *path,
                              const char *method, const char *version, const char *data,
                              size_t *size, void **context)
 {
@@ -124,7 +124,8 @@ static enum MHD_Result serve(void *farm, struct MHD_Connection *connection, cons
     struct request *request = *context;
     if (!request) {
         *context = request = mem_alloc(1, sizeof *request);
-        request->farm = farm;
+        request->service = service;
+        request->farm = request->service->farm;
         request->connection = request->waiter.connection = connection;
         request->path = path;
         request->method = method;
@@ -172,7 +173,7 @@ static unsigned connection_limit(void)
     return MAX_CONNECTIONS;
 }
 
-struct MHD_Daemon *daemon_start(struct farm *farm, int listener, struct error *error)
+struct MHD_Daemon *daemon_start(struct service *service, int listener, struct error *error)
 {
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
@@ -183,7 +184,7 @@ struct MHD_Daemon *daemon_start(struct farm *farm, int listener, struct error *e
         {MHD_OPTION_END, 0, NULL},
     };
     struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, serve, farm,
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, serve, service,
         MHD_OPTION_NOTIFY_COMPLETED, complete, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (!daemon)
         error_format(error, ERROR_IO, "cannot start the HTTP server: %s", strerror(errno));

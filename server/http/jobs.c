@@ -3,13 +3,12 @@
 #include "common/clock.h"
 #include "common/field.h"
 #include "common/settings.h"
+#include "common/text.h"
 #include "server/blobs.h"
 #include "server/http/routes.h"
 #include "server/limits.h"
+#include "server/store/log.h"
 #include "server/store/views.h"
-
-/* Above any job's number, and exact as a double. */
-#define MAX_CURSOR 0x1p53
 
 static bool answer_settings(struct request *request)
 {
@@ -17,16 +16,45 @@ static bool answer_settings(struct request *request)
                                 json_pack("{so}", "settings", settings_describe()));
 }
 
+static bool is_state(const char *text, size_t length)
+{
+    static const char *const states[] = {"queued", "running", "succeeded", "failed", "cancelled"};
+    for (size_t i = 0; i < COUNT_OF(states); i++)
+        if (strlen(states[i]) == length && strncmp(states[i], text, length) == 0)
+            return true;
+    return false;
+}
+
+static bool check_filter(const struct job_filter *filter, struct error *error)
+{
+    for (const char *at = filter->states; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
+        if (!is_state(at, strcspn(at, ",")))
+            return error_set(error, ERROR_BAD_REQUEST,
+                             "state must be queued, running, succeeded, failed or cancelled, or "
+                             "several with commas, not \"%s\"",
+                             filter->states);
+    return !filter->name || text_is_clean(filter->name) ||
+           error_set(error, ERROR_BAD_REQUEST, "search must be UTF-8, with no control character");
+}
+
 static bool answer_list(struct request *request)
 {
-    double limit = DEFAULT_PAGE_JOBS, cursor = MAX_CURSOR;
+    double limit = DEFAULT_PAGE_JOBS, cursor = MAX_EXACT_NUMBER;
+    struct job_filter filter = {.project = request->access.project,
+                                .name = request_query(request, "search"),
+                                .states = request_query(request, "state")};
     if (!request_number(request, "limit", 1, MAX_PAGE_JOBS, &limit) ||
-        !request_number(request, "cursor", 0, MAX_CURSOR, &cursor))
+        !request_number(request, "cursor", 0, MAX_EXACT_NUMBER, &cursor) ||
+        !check_filter(&filter, &request->error))
         return false;
+    json_t *labels = request_labels(request);
+    if (!labels)
+        return false;
+    filter.labels = labels;
     struct db *db = farm_begin(request->farm, false);
-    json_t *page = store_view_page(db, request->access.project, (int64_t)cursor, (int64_t)limit);
-    bool read = farm_end(request->farm, true, &request->error);
-    return request_respond_json(request, MHD_HTTP_OK, page) && read;
+    json_t *page = store_view_page(db, &filter, (int64_t)cursor, (int64_t)limit);
+    json_decref(labels);
+    return request_end_with(request, MHD_HTTP_OK, page);
 }
 
 static bool begin_job(struct request *request)
@@ -85,39 +113,35 @@ static bool answer_delete(struct request *request)
     return request_respond_empty(request);
 }
 
-static const char *content_type_of(const char *name)
+static bool answer_job_settings(struct request *request)
 {
-    static const char *const types[][2] = {
-        {".png", "image/png"},         {".exr", "image/x-exr"},     {".json", "application/json"},
-        {".glb", "model/gltf-binary"}, {".zip", "application/zip"},
-    };
-    const char *extension = strrchr(name, '.');
-    for (size_t i = 0; extension && i < COUNT_OF(types); i++)
-        if (strcmp(types[i][0], extension) == 0)
-            return types[i][1];
-    return "application/octet-stream";
+    struct db *db = farm_begin(request->farm, false);
+    return request_end_with(request, MHD_HTTP_OK,
+                            store_view_settings(db, request_find_job(request)));
 }
 
-static const char *find_artifact(const json_t *job, const char *name, struct error *error)
+static bool answer_files(struct request *request)
 {
+    struct db *db = farm_begin(request->farm, false);
+    int64_t job = request_find_job(request);
+    return request_end_with(request, MHD_HTTP_OK,
+                            job ? json_pack("{so}", "files", store_view_files(db, job)) : NULL);
+}
+
+static bool answer_log(struct request *request)
+{
+    struct db *db = farm_begin(request->farm, false);
+    int64_t job = request_find_job(request);
+    json_t *lines = store_view_log(db, job), *line;
+    bool found = farm_end(request->farm, job, &request->error);
+    struct buffer text = {0};
     size_t i;
-    json_t *artifact;
-    json_array_foreach (json_object_get(job, "artifacts"), i, artifact)
-        if (field_is(artifact, "name", name))
-            return field_text(artifact, "sha256");
-    error_format(error, ERROR_NOT_FOUND, "job %s (%s) has no artifact %s", field_text(job, "id"),
-                 field_text(job, "state"), name);
-    return NULL;
-}
-
-static bool answer_artifact(struct request *request)
-{
-    const char *name = request->parameters[1];
-    json_t *job = request_view_job(request);
-    const char *sha256 = job ? find_artifact(job, name, &request->error) : NULL;
-    bool found = sha256 && request_respond_blob(request, sha256, content_type_of(name));
-    json_decref(job);
-    return found;
+    json_array_foreach (lines, i, line) {
+        buffer_add(&text, json_string_value(line), json_string_length(line));
+        buffer_add(&text, "\n", 1);
+    }
+    json_decref(lines);
+    return request_respond_text(request, "text/plain; charset=utf-8", &text) && found;
 }
 
 const struct handler settings_handler = {.answer = answer_settings};
@@ -125,4 +149,6 @@ const struct handler list_handler = {.answer = answer_list};
 const struct handler job_handler = {.begin = begin_job, .answer = answer_job};
 const struct handler cancel_handler = {.answer = answer_cancel};
 const struct handler delete_handler = {.answer = answer_delete};
-const struct handler artifact_handler = {.answer = answer_artifact};
+const struct handler job_settings_handler = {.answer = answer_job_settings};
+const struct handler files_handler = {.answer = answer_files};
+const struct handler log_handler = {.answer = answer_log};

@@ -2,10 +2,14 @@
 
 #include "common/text.h"
 #include "server/blobs.h"
+#include "server/http/range.h"
+#include "server/http/routes.h"
+#include "server/labels.h"
 #include "server/store/jobs.h"
 #include "server/store/views.h"
 
 #include <string.h>
+#include <unistd.h>
 
 const char *request_header(const struct request *request, const char *name)
 {
@@ -36,6 +40,30 @@ bool request_number(struct request *request, const char *name, double min, doubl
                      "%s must be a number from %.0f to %.0f, not \"%s\"", name, min, max, text);
 }
 
+struct label_search {
+    json_t *labels;
+    struct error *error;
+};
+
+static enum MHD_Result take_label(void *context, enum MHD_ValueKind kind, const char *key,
+                                  const char *value)
+{
+    (void)kind;
+    struct label_search *search = context;
+    if (strcmp(key, "label") != 0 || labels_add(search->labels, value ? value : "", search->error))
+        return MHD_YES;
+    json_decref(search->labels);
+    search->labels = NULL;
+    return MHD_NO;
+}
+
+json_t *request_labels(struct request *request)
+{
+    struct label_search search = {json_object(), &request->error};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, take_label, &search);
+    return search.labels;
+}
+
 bool request_collect(struct request *request, const char *data, size_t size, size_t limit)
 {
     if (request->body.bytes.count + size > limit)
@@ -55,8 +83,26 @@ json_t *request_json(struct request *request)
     return NULL;
 }
 
+static int64_t find_latest_job(struct request *request)
+{
+    json_t *labels = request_labels(request);
+    if (!labels)
+        return 0;
+    struct job_filter filter = {request->access.project, .states = "succeeded", .labels = labels};
+    json_t *numbers = store_search_jobs(request->farm->db, &filter, INT64_MAX, 1);
+    int64_t job = json_integer_value(json_array_get(numbers, 0));
+    if (!job)
+        error_format(&request->error, ERROR_NOT_FOUND, "no job%s has succeeded",
+                     json_object_size(labels) ? " with these labels" : "");
+    json_decref(numbers);
+    json_decref(labels);
+    return job;
+}
+
 int64_t request_find_job(struct request *request)
 {
+    if (strcmp(request->parameters[0], "latest") == 0 && strcmp(request->route->method, "GET") == 0)
+        return find_latest_job(request);
     return store_find_job(request->farm->db, request->access.project, request->parameters[0],
                           &request->error);
 }
@@ -108,6 +154,13 @@ bool request_end_with(struct request *request, unsigned status, json_t *body)
     return false;
 }
 
+bool request_respond_text(struct request *request, const char *content_type, struct buffer *body)
+{
+    return request_respond(request, MHD_HTTP_OK, content_type,
+                           MHD_create_response_from_buffer(body->bytes.count, body->bytes.items,
+                                                           MHD_RESPMEM_MUST_FREE));
+}
+
 bool request_respond_empty(struct request *request)
 {
     return request_respond(request, MHD_HTTP_NO_CONTENT, NULL,
@@ -131,6 +184,12 @@ bool request_respond_blob(struct request *request, const char *sha256, const cha
 {
     int64_t size;
     int file = blobs_open(request->farm, sha256, &size, &request->error);
-    return file >= 0 && request_respond(request, MHD_HTTP_OK, content_type,
-                                        MHD_create_response_from_fd64((uint64_t)size, file));
+    struct range range;
+    if (file >= 0 && range_choose(request, sha256, size, &range))
+        return range_respond(request, &range, content_type,
+                             MHD_create_response_from_fd_at_offset64((uint64_t)range.count, file,
+                                                                     (uint64_t)range.first));
+    if (file >= 0)
+        close(file);
+    return false;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "server/farm.h"
+#include "server/http/service.h"
 #include "server/store/access.h"
 
 struct request;
@@ -23,7 +23,8 @@ struct handler {
 #define ROUTE_PARAMETERS 2
 
 struct request {
-    struct farm *farm;
+    struct service *service;
+    struct farm *farm; /* the service's */
     struct MHD_Connection *connection;
     const struct route *route; /* NULL for the dashboard's files */
     const struct handler *handler;
@@ -52,13 +53,17 @@ int64_t request_declared_size(const struct request *request);
 bool request_number(struct request *request, const char *name, double min, double max,
                     double *value);
 
+/* A new object of the query's labels, or NULL. */
+json_t *request_labels(struct request *request);
+
 /* Adds to request->body, unless that would pass `limit` bytes. */
 bool request_collect(struct request *request, const char *data, size_t size, size_t limit);
 
 /* Parses request->body into a new object. */
 json_t *request_json(struct request *request);
 
-/* The job that the first parameter names, or 0. Call it within a transaction. */
+/* The job that the first parameter names, or 0. For a request that only reads, "latest" is the
+ * newest success with the query's labels. Call it within a transaction. */
 int64_t request_find_job(struct request *request);
 
 /* A new view of that job, from a transaction of its own; or NULL. */
@@ -68,6 +73,7 @@ json_t *request_view_job(struct request *request);
 bool request_respond(struct request *request, unsigned status, const char *content_type,
                      struct MHD_Response *response);
 bool request_respond_json(struct request *request, unsigned status, json_t *body);
+bool request_respond_text(struct request *request, const char *content_type, struct buffer *body);
 bool request_respond_empty(struct request *request);
 bool request_respond_error(struct request *request);
 
@@ -75,7 +81,8 @@ bool request_respond_error(struct request *request);
  * request->error is set, and nothing is committed. */
 bool request_end_with(struct request *request, unsigned status, json_t *body);
 
-/* The caller has checked who owns the blob. It fails if the file cannot be read. */
+/* The caller has checked who owns the blob. It heeds Range and If-None-Match, and fails if the
+ * file cannot be read. */
 bool request_respond_blob(struct request *request, const char *sha256, const char *content_type);
 
 /* JSON for people: 0.1 prints as 0.1. */

@@ -33,14 +33,18 @@ extern const struct route routes[];
 /* Sets the request's route, parameters and access; or fails with 401, 403, 404 or 405. */
 bool routes_admit(struct request *request);
 
-extern const struct handler submit_handler;                                   /* submit.c */
-extern const struct handler list_handler, job_handler, settings_handler;      /* jobs.c */
-extern const struct handler cancel_handler, delete_handler, artifact_handler; /* jobs.c */
-extern const struct handler events_handler;                                   /* events.c */
-extern const struct handler zip_handler;                                      /* zip.c */
-extern const struct handler poll_handler, progress_handler, input_handler;    /* work.c */
-extern const struct handler result_handler;                                   /* result.c */
-extern const struct handler dashboard_handler;                                /* dashboard.c */
-extern const struct handler whoami_handler, tokens_handler;                   /* access.c */
-extern const struct handler add_token_handler, revoke_token_handler;          /* access.c */
-extern const struct handler projects_handler, change_project_handler;         /* access.c */
+extern const struct handler submit_handler;                                /* submit.c */
+extern const struct handler list_handler, job_handler, settings_handler;   /* jobs.c */
+extern const struct handler cancel_handler, delete_handler, log_handler;   /* jobs.c */
+extern const struct handler job_settings_handler, files_handler;           /* jobs.c */
+extern const struct handler missing_handler, upload_handler;               /* uploads.c */
+extern const struct handler remove_upload_handler;                         /* uploads.c */
+extern const struct handler events_handler;                                /* events.c */
+extern const struct handler artifact_handler, zip_handler;                 /* downloads.c */
+extern const struct handler preview_handler, file_handler;                 /* downloads.c */
+extern const struct handler poll_handler, progress_handler, input_handler; /* work.c */
+extern const struct handler result_handler;                                /* result.c */
+extern const struct handler dashboard_handler;                             /* dashboard.c */
+extern const struct handler whoami_handler, tokens_handler;                /* access.c */
+extern const struct handler add_token_handler, revoke_token_handler;       /* access.c */
+extern const struct handler projects_handler, change_project_handler;      /* access.c */

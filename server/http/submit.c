@@ -1,6 +1,7 @@
 /* Submitting a job. */
 #include "common/protocol.h"
-#include "server/form.h"
+#include "common/text.h"
+#include "server/draft.h"
 #include "server/http/routes.h"
 #include "server/limits.h"
 #include "server/store/jobs.h"
@@ -46,14 +47,37 @@ static enum MHD_Result take_piece(void *context, enum MHD_ValueKind kind, const 
     return submission->failed ? MHD_NO : MHD_YES;
 }
 
+static const char *idempotency_key(const struct request *request)
+{
+    return request_header(request, "Idempotency-Key");
+}
+
+/* Refuses what would be refused in the end, before its files are sent. */
+static bool check_ahead(struct request *request)
+{
+    struct error *error = &request->error;
+    const char *key = idempotency_key(request);
+    int64_t size = request_declared_size(request), project = request->access.project;
+    if (key && (!*key || strlen(key) > MAX_IDEMPOTENCY_KEY_BYTES || !text_is_clean(key)))
+        return error_set(error, ERROR_BAD_REQUEST, "Idempotency-Key must be 1 to %d bytes of text",
+                         MAX_IDEMPOTENCY_KEY_BYTES);
+    if (!form_check_size(size, request->service->limits.upload_bytes, error))
+        return false;
+    struct db *db = farm_begin(request->farm, false);
+    bool fits =
+        store_find_job_by_key(db, project, key) || (draft_check_room(db, project, size, error) &&
+                                                    blobs_check_room(request->farm, size, error));
+    return farm_end(request->farm, fits, error);
+}
+
 static bool begin(struct request *request)
 {
     static const char multipart[] = MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA;
-    if (!form_check_size(request_declared_size(request), &request->error))
+    if (!check_ahead(request))
         return false;
     struct submission *submission = request->state = mem_alloc(1, sizeof *submission);
-    submission->form.farm = request->farm;
-    request->body_allowance += MAX_UPLOAD_BYTES;
+    form_start(&submission->form, request->farm, request->service->limits.upload_bytes);
+    request->body_allowance += submission->form.max_bytes;
     const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
     if (type && strncasecmp(type, multipart, strlen(multipart)) == 0)
         submission->parser =
@@ -77,20 +101,25 @@ static bool receive(struct request *request, const char *data, size_t size)
     return judge_parser(request, MHD_post_process(submission->parser, data, size));
 }
 
-static json_t *add_job(struct request *request, const struct form *form)
+static bool add_job(struct request *request, struct form *form)
 {
     struct farm *farm = request->farm;
     struct db *db = farm_begin(farm, true);
-    json_t *view = NULL;
-    if (blobs_keep(farm, &form->files, &request->error))
-        view = store_view_job(db, store_add_job(db, request->access.project, form->name,
-                                                form->settings, form->uploads));
+    bool replayed;
+    int64_t job = draft_add_job(farm, form, &request->access, idempotency_key(request), &replayed,
+                                &request->error);
+    json_t *view = store_view_job(db, job);
     if (view)
         farm_offer_work(farm, NULL);
-    if (farm_end(farm, view, &request->error))
-        return view;
-    json_decref(view);
-    return NULL;
+    /* It is relative, because only a proxy knows under which path it has put the server. */
+    char *location = mem_format("jobs/%s", field_text(view, "id"));
+    bool added = request_end_with(request, MHD_HTTP_CREATED, view);
+    if (added)
+        MHD_add_response_header(request->response, MHD_HTTP_HEADER_LOCATION, location);
+    if (added && replayed)
+        MHD_add_response_header(request->response, "Idempotent-Replayed", "true");
+    free(location);
+    return added;
 }
 
 static bool answer(struct request *request)
@@ -98,17 +127,9 @@ static bool answer(struct request *request)
     struct submission *submission = request->state;
     enum MHD_Result parsed = MHD_destroy_post_processor(submission->parser);
     submission->parser = NULL;
-    if (!judge_parser(request, parsed) || !form_finish(&submission->form, &request->error) ||
-        !blobs_sync(request->farm, &submission->form.files, &request->error))
-        return false;
-    json_t *view = add_job(request, &submission->form);
-    if (!view)
-        return false;
-    char *location = mem_format(API_PREFIX "/jobs/%s", field_text(view, "id"));
-    request_respond_json(request, MHD_HTTP_CREATED, view);
-    MHD_add_response_header(request->response, MHD_HTTP_HEADER_LOCATION, location);
-    free(location);
-    return true;
+    return judge_parser(request, parsed) && form_end_part(&submission->form, &request->error) &&
+           blobs_sync(request->farm, &submission->form.files, &request->error) &&
+           add_job(request, &submission->form);
 }
 
 static void end(struct request *request)

@@ -3,6 +3,8 @@
 #include "common/clock.h"
 #include "common/digest.h"
 #include "common/field.h"
+#include "server/store/log.h"
+#include "server/store/search.h"
 #include "server/store/stages.h"
 
 #define JOB_ID_DIGITS 16
@@ -18,23 +20,40 @@ static void add_import(struct db *db, int64_t job, int64_t upload)
     store_advance_job(db, job);
 }
 
-int64_t store_add_job(struct db *db, int64_t project, const char *name, const json_t *settings,
-                      const json_t *uploads)
+int64_t store_add_job(struct db *db, const struct new_job *wanted)
 {
     struct digest id = digest_random(JOB_ID_DIGITS);
-    int64_t job =
-        db_integer(db,
-                   "INSERT INTO jobs (id, project, name, settings, message, created_at)"
-                   " VALUES (?, ?, ?, ?, 'Waiting for a worker', ?) RETURNING number",
-                   TEXT(id.hex), INT(project), TEXT(name), JSON(settings), REAL(clock_wall()));
+    int64_t job = db_integer(
+        db,
+        "INSERT INTO jobs (id, project, name, submitter, idempotency_key, form_sha256, priority,"
+        " given, settings, message, created_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'Waiting for a worker', ?) RETURNING number",
+        TEXT(id.hex), INT(wanted->project), TEXT(wanted->name), TEXT(wanted->submitter),
+        TEXT(wanted->idempotency_key), TEXT(wanted->form_sha256), INT(wanted->priority),
+        JSON(wanted->given), JSON(wanted->settings), REAL(clock_wall()));
+    store_index_job(db, job, wanted->name, wanted->labels);
+    store_log(db, job, "submitted by %s as \"%s\"", wanted->submitter, wanted->name);
     int64_t upload = db_integer(
         db,
         "INSERT INTO stages (job, name, rank, kind, params, chunks, share, activity, units, state)"
         " VALUES (?, 'upload', '', 'upload', '{}', 1, 0, '', 0, 'done') RETURNING id",
         INT(job));
-    store_add_outputs(db, &(struct chunk){.job = job, .stage = upload}, uploads, "upload");
+    store_add_outputs(db, &(struct chunk){.job = job, .stage = upload}, wanted->uploads, "upload");
     add_import(db, job, upload);
     return job;
+}
+
+int64_t store_find_job_by_key(struct db *db, int64_t project, const char *key)
+{
+    return key ? db_integer(db, "SELECT number FROM jobs WHERE project = ? AND idempotency_key = ?",
+                            INT(project), TEXT(key))
+               : 0;
+}
+
+bool store_job_has_form(struct db *db, int64_t job, const char *form_sha256)
+{
+    return db_integer(db, "SELECT form_sha256 = ? FROM jobs WHERE number = ?", TEXT(form_sha256),
+                      INT(job));
 }
 
 int64_t store_find_job(struct db *db, int64_t project, const char *id, struct error *error)
@@ -58,6 +77,7 @@ static void end_job(struct db *db, int64_t job, const char *state, const char *m
                 TEXT(reason ? error_name(reason->code) : NULL),
                 TEXT(reason ? reason->message : NULL), REAL(clock_wall())))
         return;
+    store_log(db, job, "%s%s%s", state, reason ? ": " : "", reason ? reason->message : "");
     db_run(db, "DELETE FROM chunks WHERE stage IN (SELECT id FROM stages WHERE job = ?)", INT(job));
     db_run(db, "DELETE FROM need_ranges WHERE stage IN (SELECT id FROM stages WHERE job = ?)",
            INT(job));

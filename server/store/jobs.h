@@ -3,9 +3,20 @@
 
 #include "server/store/db.h"
 
-/* `uploads` is an array of {name, sha256, size}. */
-int64_t store_add_job(struct db *db, int64_t project, const char *name, const json_t *settings,
-                      const json_t *uploads);
+struct new_job {
+    int64_t project;
+    const char *name, *submitter;
+    const char *idempotency_key, *form_sha256; /* both may be NULL */
+    int priority;
+    json_t *given, *settings, *labels;
+    json_t *uploads; /* an array of {name, sha256, size} */
+};
+
+int64_t store_add_job(struct db *db, const struct new_job *wanted);
+
+/* The number of the project's job with this Idempotency-Key, which may be NULL; or 0. */
+int64_t store_find_job_by_key(struct db *db, int64_t project, const char *key);
+bool store_job_has_form(struct db *db, int64_t job, const char *form_sha256);
 
 /* The number of the project's job with this id, or 0. */
 int64_t store_find_job(struct db *db, int64_t project, const char *id, struct error *error);

@@ -97,7 +97,7 @@ static const char *const upgrades[] = {
     "CREATE TABLE outputs ("
     "  stage INTEGER REFERENCES stages ON DELETE CASCADE, chunk INTEGER, position INTEGER,"
     "  job INTEGER NOT NULL, name TEXT NOT NULL, sha256 TEXT NOT NULL, size INTEGER NOT NULL,"
-    "  role TEXT NOT NULL CHECK (role IN ('upload', 'intermediate', 'artifact')),"
+    "  role TEXT NOT NULL CHECK (role IN ('upload', 'intermediate', 'preview', 'artifact')),"
     "  PRIMARY KEY (stage, chunk, position)) STRICT, WITHOUT ROWID;"
     "CREATE INDEX outputs_by_blob ON outputs (sha256, job);"
     "CREATE INDEX outputs_by_job ON outputs (job, role, name);"

@@ -84,6 +84,15 @@ void store_open_stages(struct db *db, int64_t job)
     }
 }
 
+static const char *role_of(const json_t *output, const char *otherwise)
+{
+    static const char preview[] = "preview/";
+    if (field_is_true(output, "artifact"))
+        return "artifact";
+    return strncmp(field_text(output, "name"), preview, strlen(preview)) == 0 ? "preview"
+                                                                              : otherwise;
+}
+
 void store_add_outputs(struct db *db, const struct chunk *chunk, const json_t *outputs,
                        const char *role)
 {
@@ -95,8 +104,7 @@ void store_add_outputs(struct db *db, const struct chunk *chunk, const json_t *o
                " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                INT(chunk->stage), INT(chunk->index), INT(i), INT(chunk->job),
                TEXT(field_text(output, "name")), TEXT(field_text(output, "sha256")),
-               INT(field_integer(output, "size")),
-               TEXT(field_is_true(output, "artifact") ? "artifact" : role));
+               INT(field_integer(output, "size")), TEXT(role_of(output, role)));
 }
 
 bool store_count_chunk(struct db *db, const struct chunk *chunk, int64_t units, double seconds)

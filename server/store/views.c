@@ -64,13 +64,34 @@ static json_t *view_artifacts(struct db *db, int64_t job)
                    INT(job));
 }
 
+static json_t *view_previews(struct db *db, int64_t job)
+{
+    return db_rows(db,
+                   "SELECT substr(name, instr(name, '/') + 1) AS name, size, sha256 FROM outputs"
+                   " WHERE job = ? AND role = 'preview' ORDER BY outputs.name",
+                   INT(job));
+}
+
+static json_t *view_labels(struct db *db, int64_t job)
+{
+    json_t *rows = db_rows(db, "SELECT key, value FROM labels WHERE job = ?", INT(job));
+    json_t *labels = json_object(), *row;
+    size_t i;
+    json_array_foreach (rows, i, row)
+        json_object_set(labels, field_text(row, "key"), json_object_get(row, "value"));
+    json_decref(rows);
+    return labels;
+}
+
 json_t *store_view_job(struct db *db, int64_t job)
 {
-    json_t *row = db_row(db,
-                         "SELECT id, name, state, fraction, message, error_code, error_message,"
-                         " strftime('%Y-%m-%dT%H:%M:%fZ', created_at, 'unixepoch') AS created_at,"
-                         " planned_at, planned_fraction FROM jobs WHERE number = ?",
-                         INT(job));
+    json_t *row =
+        db_row(db,
+               "SELECT id, name, state, fraction, message, error_code, error_message,"
+               " submitter, " SQL_DATE(
+                   "created_at") " AS created_at,"
+                                 " planned_at, planned_fraction FROM jobs WHERE number = ?",
+               INT(job));
     if (!row)
         return NULL;
     json_t *progress = json_pack("{sf ss so}", "fraction", field_number(row, "fraction"), "message",
@@ -78,6 +99,9 @@ json_t *store_view_job(struct db *db, int64_t job)
     json_t *view = json_pack("{ss ss ss ss so}", "id", field_text(row, "id"), "name",
                              field_text(row, "name"), "state", field_text(row, "state"),
                              "created_at", field_text(row, "created_at"), "progress", progress);
+    json_object_set(view, "submitter", json_object_get(row, "submitter"));
+    json_object_set_new(view, "labels", view_labels(db, job));
+    json_object_set_new(view, "previews", view_previews(db, job));
     json_object_set_new(view, "warnings", view_notes(db, job, "warning", MAX_JOB_WARNINGS));
     json_object_set_new(view, "missing_files",
                         view_notes(db, job, "missing", MAX_JOB_MISSING_FILES));
@@ -90,11 +114,28 @@ json_t *store_view_job(struct db *db, int64_t job)
     return view;
 }
 
-json_t *store_view_page(struct db *db, int64_t project, int64_t before, int64_t limit)
+json_t *store_view_settings(struct db *db, int64_t job)
 {
-    json_t *numbers = db_column(
-        db, "SELECT number FROM jobs WHERE project = ? AND number < ? ORDER BY number DESC LIMIT ?",
-        INT(project), INT(before), INT(limit + 1));
+    json_t *row =
+        db_row(db, "SELECT given, settings AS resolved FROM jobs WHERE number = ?", INT(job));
+    field_parse(row, "given");
+    field_parse(row, "resolved");
+    return row;
+}
+
+json_t *store_view_files(struct db *db, int64_t job)
+{
+    return db_rows(db,
+                   "SELECT substr(name, 1, instr(name, '/') - 1) AS role,"
+                   " substr(name, instr(name, '/') + 1) AS name, size, sha256 FROM outputs"
+                   " WHERE job = ? AND outputs.role = 'upload' ORDER BY position",
+                   INT(job));
+}
+
+json_t *store_view_page(struct db *db, const struct job_filter *filter, int64_t before,
+                        int64_t limit)
+{
+    json_t *numbers = store_search_jobs(db, filter, before, limit + 1);
     json_t *jobs = json_array();
     json_int_t last = 0;
     for (size_t i = 0; i < json_array_size(numbers) && i < (size_t)limit; i++) {

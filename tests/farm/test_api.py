@@ -88,7 +88,7 @@ class Submitting(FarmTest):
         answer = farm.post_form([("scene", "maps/scène 灯.glb", b"x")])
         job = answer.json
         self.assertEqual((answer.status, answer.headers["Location"]),
-                         (201, "/api/v1/jobs/" + job.pop("id")))
+                         (201, "jobs/" + job.pop("id")))
         age = datetime.now(timezone.utc) - datetime.strptime(job.pop("created_at"),
                                                              "%Y-%m-%dT%H:%M:%S.%f%z")
         self.assertLess(abs(age.total_seconds()), 600)
@@ -96,6 +96,7 @@ class Submitting(FarmTest):
         self.assertEqual(job, {
             "name": "scène 灯.glb", "state": "queued", "warnings": [], "missing_files": [],
             "progress": {"fraction": 0, "message": "Waiting for a worker", "eta_seconds": None},
+            "labels": {}, "submitter": "admin", "previews": [],
             "error": None, "artifacts": []})
         name = "'); DROP TABLE jobs; <b>"
         self.assertEqual(farm.job(farm.submit(ECHO, name=name))["name"], name)
