@@ -78,11 +78,14 @@ char *setting_expectation(const struct setting *row)
             "a file name with no folder, leading dot or character that Windows forbids",
         [SETTING_COLOR] = "[r, g, b], each",
         [SETTING_PAIR] = "two numbers, each",
+        [SETTING_VECTOR] = "[x, y, z], each",
+        [SETTING_POINTS] = "a list of up to 4096 [x, y, z], each",
         [SETTING_PATTERNS] = "a list of name patterns",
         [SETTING_RULES] = "a list of objects with the keys",
     };
     if (row->max > row->min)
-        return mem_format("%s from %.10g to %.10g", phrases[row->type], row->min, row->max);
+        return mem_format("%s from %.10g to %.10g%s", phrases[row->type], row->min, row->max,
+                          row->takes_auto ? ", or auto" : "");
     char *list = NULL;
     for (size_t i = 0; row->choices && row->choices[i]; i++)
         append(&list, row->choices[i]);
@@ -116,7 +119,7 @@ static int choice_bits(const struct setting *row, const json_t *list)
 
 static size_t vector_length(const struct setting *row)
 {
-    return row->type == SETTING_COLOR ? 3 : 2;
+    return row->type == SETTING_PAIR ? 2 : 3;
 }
 
 static bool in_range(const struct setting *row, const json_t *value)
@@ -171,6 +174,20 @@ static json_t *canonical_vector(const struct setting *row, const json_t *value)
     return vector;
 }
 
+static json_t *canonical_points(const struct setting *row, const json_t *list)
+{
+    json_t *points =
+        json_is_array(list) && json_array_size(list) <= LONGEST_LIST ? json_array() : NULL;
+    for (size_t i = 0; points && i < json_array_size(list); i++) {
+        const json_t *point = json_array_get(list, i);
+        if (!json_is_array(point) || json_array_append_new(points, canonical_vector(row, point))) {
+            json_decref(points);
+            return NULL;
+        }
+    }
+    return points;
+}
+
 static json_t *canonical_list(const struct setting *row, const json_t *list)
 {
     if (!json_is_array(list) || json_array_size(list) > LONGEST_LIST)
@@ -211,7 +228,10 @@ static json_t *canonical(const struct setting *row, const json_t *value)
         return is_file_name(value) ? json_deep_copy(value) : NULL;
     case SETTING_COLOR:
     case SETTING_PAIR:
+    case SETTING_VECTOR:
         return canonical_vector(row, value);
+    case SETTING_POINTS:
+        return canonical_points(row, value);
     case SETTING_CHOICES:
     case SETTING_PATTERNS: {
         json_t *items = json_is_string(value) ? split(json_string_value(value), false) : NULL;
@@ -276,7 +296,8 @@ json_t *setting_check(const struct setting *row, const json_t *value, struct err
 {
     if (!row->initial && json_is_null(value))
         return json_null();
-    if (is_auto(row->initial) && (json_is_null(value) || is_auto(json_string_value(value))))
+    if ((row->takes_auto || is_auto(row->initial)) &&
+        (json_is_null(value) || is_auto(json_string_value(value))))
         return json_string("auto");
     if (row->type == SETTING_RULES)
         return check_rules(row, value, error);
@@ -293,7 +314,9 @@ json_t *setting_parse(const struct setting *row, const char *text, struct error 
         json_decref(value);
         value = NULL;
     }
-    if (!value && (row->type == SETTING_COLOR || row->type == SETTING_PAIR) && strchr(text, ','))
+    if (!value &&
+        (row->type == SETTING_COLOR || row->type == SETTING_PAIR || row->type == SETTING_VECTOR) &&
+        strchr(text, ','))
         value = split(text, true);
     if (!value && !(value = json_string(text))) {
         error_format(error, ERROR_BAD_SETTING, "%s is not valid UTF-8", row->key);
@@ -339,9 +362,11 @@ void setting_store(const struct setting *row, const json_t *value, void *field)
         break;
     case SETTING_COLOR:
     case SETTING_PAIR:
+    case SETTING_VECTOR:
         for (size_t i = 0; i < vector_length(row); i++)
             ((float *)field)[i] = number_or_nan(json_array_get(value, i));
         break;
+    case SETTING_POINTS:
     case SETTING_PATTERNS:
     case SETTING_RULES:
         *(const json_t **)field = value;

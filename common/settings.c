@@ -140,6 +140,8 @@ bool settings_load(const json_t *resolved, struct settings *settings, struct err
         settings->outputs = OUTPUT_LIGHTMAP;
     if (settings->outputs & OUTPUT_MERGED)
         settings->outputs |= OUTPUT_LIGHTMAP | OUTPUT_AO;
+    if (settings->outputs & OUTPUT_SHADOWMASK)
+        settings->outputs |= OUTPUT_LIGHTMAP;
     return true;
 }
 
@@ -151,7 +153,8 @@ json_t *settings_describe(void)
         [SETTING_CHOICES] = "choices", [SETTING_TEXT] = "text",
         [SETTING_NAME] = "text",       [SETTING_COLOR] = "color",
         [SETTING_PAIR] = "pair",       [SETTING_PATTERNS] = "patterns",
-        [SETTING_RULES] = "rules",
+        [SETTING_RULES] = "rules",     [SETTING_VECTOR] = "vector",
+        [SETTING_POINTS] = "points",
     };
     json_t *table = json_array();
     for (const struct setting *row = settings_table; row->key; row++) {
@@ -163,6 +166,8 @@ json_t *settings_describe(void)
                 json_array_append_new(choices, json_string(row->choices[i]));
             json_object_set_new(entry, "choices", choices);
         }
+        if (row->takes_auto)
+            json_object_set_new(entry, "auto", json_true());
         if (row->max > row->min)
             json_object_update_new(entry, json_pack("{sf sf}", "min", row->min, "max", row->max));
         json_t *by_target = json_object();

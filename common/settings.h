@@ -13,6 +13,9 @@ enum output {
     OUTPUT_LIGHTGRID = 1 << 3,
     OUTPUT_MERGED = 1 << 4, /* settings_load adds the lightmap and ao, which it is made of */
     OUTPUT_GI2D = 1 << 5,
+    OUTPUT_VOLUME = 1 << 6,
+    OUTPUT_SHADOWMAP = 1 << 7,
+    OUTPUT_SHADOWMASK = 1 << 8, /* settings_load adds the lightmap, whose pages it shares */
 };
 
 enum quality {
@@ -48,6 +51,14 @@ enum lights_mode {
     LIGHTS_ADD,
     LIGHTS_REPLACE
 };
+enum grid_layout {
+    GRID_CUBE,
+    GRID_WIKI
+};
+enum grid_placement {
+    GRID_ON_GROUND,
+    GRID_ABSOLUTE
+};
 
 /* Resolved settings as C values. A number left at "auto" is NAN, a count 0, and a text "". Texts
  * and rules are borrowed from the JSON that settings_load read. */
@@ -80,7 +91,7 @@ struct settings {
     } lights;
     /* Arrays of checked objects. Each has "match", a pattern for fnmatch, and some of:
      *   nodes: lightmap, shadows, lightgrid_occluder (booleans), density (number),
-     *          keep_uvs (boolean), visibility_layer (bits)
+     *          lightgrid_ground, keep_uvs (booleans), visibility_layer (bits)
      *   lights: bake ("full", "indirect", "none"), scale, radius, angle (numbers; degrees)
      *   materials: albedo, emission, transmission ([r, g, b]), shadows (boolean) */
     struct {
@@ -101,11 +112,16 @@ struct settings {
     } merge;
     struct {
         int density, samples;
+        float tolerance;
     } probes;
     struct {
         int width, height;
         float bounds[2];
         float sample_height, ground_level, light_scale, fullbright;
+        int layout, placement;
+        const json_t *ground; /* array of patterns: if not empty, no other node is ground */
+        const char *base;
+        float region_min[2], region_max[2];
     } lightgrid;
     struct {
         int probe_size, samples, denoise;
@@ -119,7 +135,21 @@ struct settings {
         int layer;
         float sun_direction[3], sun_color[3], color_scale;
     } league;
-    int uploaded_pages; /* not a setting: the baker fills it in if the lightmap is uploaded */
+    struct {
+        int density, samples;
+        float min[3], max[3];
+        bool grid, direct, dering;
+        const json_t *points; /* array of [x, y, z] */
+    } volume;
+    struct {
+        const json_t *lights; /* array of patterns */
+        int size;
+    } shadowmap;
+    struct {
+        const json_t *lights;
+    } shadowmask;
+    bool sun_visibility; /* not a setting: a target wants the sun's shadows on the pages */
+    int uploaded_pages;  /* not a setting: the baker fills it in if the lightmap is uploaded */
 };
 
 /* A metre in the units that are baked: League's scenes stay in the game's. */
@@ -141,8 +171,8 @@ json_t *settings_resolve(const json_t *given, struct error *error);
 /* Reads the result of settings_resolve, which must outlive `settings`. */
 bool settings_load(const json_t *resolved, struct settings *settings, struct error *error);
 
-/* The table as a new array of {key, type, default, help, choices?, min?, max?, target_defaults?}.
- * The last is an object: the default under each target that has its own. */
+/* The table as a new array of {key, type, default, help, choices?, min?, max?, auto?,
+ * target_defaults?}. The last is an object: the default under each target that has its own. */
 json_t *settings_describe(void);
 
 /* The table as --help shows it. */

@@ -19,6 +19,7 @@ static const struct setting node_rule[] = {
     {FIELD(lightmap, BOOLEAN)},
     {FIELD(shadows, BOOLEAN)},
     {FIELD(lightgrid_occluder, BOOLEAN)},
+    {FIELD(lightgrid_ground, BOOLEAN)},
     {FIELD(density, NUMBER), RANGE(0.001, 1000)},
     {FIELD(keep_uvs, BOOLEAN)},
     {FIELD(visibility_layer, INTEGER), RANGE(0, 2147483647)},
@@ -45,9 +46,10 @@ static const struct setting material_rule[] = {
 
 const struct setting settings_table[] = {
     {ROW(outputs, CHOICES), .initial = "auto", .by_target[TARGET_LEAGUE] = "lightmap,lightgrid",
-     CHOICES("lightmap", "ao", "probes", "lightgrid", "merged", "gi2d"),
+     CHOICES("lightmap", "ao", "probes", "lightgrid", "merged", "gi2d", "volume", "shadowmap",
+             "shadowmask"),
      .help = "What to bake. auto is lightmap, or gi2d for a 2D scene. "
-             "merged implies lightmap and ao."},
+             "merged implies lightmap and ao, and shadowmask implies lightmap."},
     {ROW(quality, CHOICE), .initial = "standard", CHOICES("draft", "standard", "final"),
      .help = "Trades time against noise."},
     {ROW(bounces, INTEGER), .initial = "4", RANGE(0, 64),
@@ -131,20 +133,63 @@ const struct setting settings_table[] = {
      .help = "Probes on the scene's longest axis."},
     {ROW(probes.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
      .help = "Gather rays a probe. auto follows quality."},
+    {ROW(probes.tolerance, NUMBER), .initial = "auto", RANGE(0, 16),
+     .help = "Byte steps by which a probe may be off so that the file zips smaller. auto follows "
+             "quality."},
+
+    {ROW(volume.grid, BOOLEAN), .initial = "true",
+     .help = "Whether to bake the grid of probes. Without it, only volume.points are baked."},
+    {ROW(volume.density, INTEGER), .initial = "auto", RANGE(1, 512),
+     .help = "Probes on the volume's longest axis. auto gives about 32,000 in all."},
+    {ROW(volume.min, VECTOR), .initial = "auto", RANGE(-1e9, 1e9),
+     .help = "The volume's low corner. auto is the scene's."},
+    {ROW(volume.max, VECTOR), .initial = "auto", RANGE(-1e9, 1e9),
+     .help = "The volume's high corner. auto is the scene's."},
+    {ROW(volume.points, POINTS), .initial = "[]", RANGE(-1e9, 1e9),
+     .help = "Further places at which to bake a probe."},
+    {ROW(volume.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
+     .help = "Gather rays a probe. auto follows quality."},
+    {ROW(volume.direct, BOOLEAN), .initial = "true",
+     .help = "Whether probes hold the direct light of lamps and suns."},
+    {ROW(volume.dering, BOOLEAN), .initial = "true",
+     .help = "Softens each probe's harmonics just enough that no normal gets negative light."},
+
+    {ROW(shadowmap.lights, PATTERNS), .initial = "[]",
+     .help = "The lights that get a shadow map. If none is given, the four that matter most."},
+    {ROW(shadowmap.size, INTEGER), .initial = "auto", RANGE(16, 8192),
+     .help = "A map's side, in texels. auto is 1024, or 256 for a cube's faces."},
+    {ROW(shadowmask.lights, PATTERNS), .initial = "[]",
+     .help = "The lights of the mask's four channels, in order. If none is given, those that "
+             "matter most."},
 
     {ROW(lightgrid.width, INTEGER), .initial = "256", RANGE(1, 1024), .help = "Cells along X."},
     {ROW(lightgrid.height, INTEGER), .initial = "256", RANGE(1, 1024), .help = "Cells along Z."},
     {ROW(lightgrid.bounds, PAIR), .initial = "auto", RANGE(1, 1e9),
      .help = "Extent along X and Z from the world's origin. auto fits the grid to the scene."},
     {ROW(lightgrid.sample_height, NUMBER), .initial = "1", .by_target[TARGET_LEAGUE] = "150",
-     RANGE(0, 1e9), .help = "How far above its ground a cell is sampled."},
+     RANGE(-1e9, 1e9), .help = "How far above its ground a cell is sampled."},
+    {ROW(lightgrid.placement, CHOICE), .initial = "ground", CHOICES("ground", "absolute"),
+     .help = "Whether sample_height counts from each cell's ground, or from Y = 0."},
+    {ROW(lightgrid.ground, PATTERNS), .initial = "[]",
+     .help = "If given, only nodes whose names match one of these are ground."},
     {ROW(lightgrid.ground_level, NUMBER), .initial = "auto", RANGE(-1e9, 1e9),
      .help = "A cell's ground is the floor nearest to this height. auto picks the level with the "
              "most floor."},
-    {ROW(lightgrid.light_scale, NUMBER), .initial = "0.25", RANGE(0.001, 10),
-     .help = "The header's light scale. The game multiplies each cell by four times this."},
+    {ROW(lightgrid.light_scale, NUMBER), .initial = "0.25", .takes_auto = true, RANGE(0.001, 10),
+     .help = "The header's light scale. The game multiplies each cell by four times this. auto "
+             "picks it so that little clips."},
     {ROW(lightgrid.fullbright, NUMBER), .initial = "0.5", RANGE(0, 1),
      .help = "The header's factor on a character's own glow."},
+    {ROW(lightgrid.layout, CHOICE), .initial = "cube", CHOICES("cube", "wiki"),
+     .help = "A cell's six colours: the ambient cube that the game reads, or four sides, sky and "
+             "bounce."},
+    {ROW(lightgrid.base, TEXT), .help = "Name of an uploaded grid whose header a rebake keeps. By "
+                                        "default, any uploaded .dat file."},
+    {ROW(lightgrid.region_min, PAIR), .initial = "auto", RANGE(-1e9, 1e9),
+     .help =
+         "The least X and Z of the cells to rebake. The others are kept from the uploaded grid."},
+    {ROW(lightgrid.region_max, PAIR), .initial = "auto", RANGE(-1e9, 1e9),
+     .help = "The greatest X and Z of the cells to rebake."},
 
     {ROW(gi2d.size, PAIR), .initial = "auto", RANGE(1, 16384),
      .help = "The image's width and height in pixels. auto takes the scene's."},

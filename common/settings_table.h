@@ -16,6 +16,8 @@ enum setting_type {
     SETTING_NAME,     /* const char *, fit to start a file's name */
     SETTING_COLOR,    /* float[3] */
     SETTING_PAIR,     /* float[2] */
+    SETTING_VECTOR,   /* float[3] */
+    SETTING_POINTS,   /* const json_t *: an array of [x, y, z] */
     SETTING_PATTERNS, /* const json_t *: an array of texts */
     SETTING_RULES,    /* const json_t *: an array of objects whose keys are `fields` */
 };
@@ -28,6 +30,7 @@ struct setting {
     /* The default, as it would be typed. With "auto" or NULL the setting may stay unset. */
     const char *initial;
     const char *by_target[TARGET_COUNT]; /* replaces `initial` under a target, unless NULL */
+    bool takes_auto;                     /* although its default is not "auto" */
     double min, max;
     const char *const *choices; /* ends with NULL */
     const struct setting *fields;

@@ -1,7 +1,5 @@
 /* Probes and the light grid, read from their files as the games read them. */
-#include "tests/bake/baked.h"
-
-#include <string.h>
+#include "tests/bake/air/air.h"
 
 static float float_at(struct bytes file, size_t offset)
 {
@@ -259,6 +257,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    add_mask_tests(tests);
     tcase_add_test(tests, probes_find_a_rooms_lamp_and_none_next_door);
     tcase_add_test(tests, a_probe_in_a_furnace_holds_its_radiance);
     tcase_add_test(tests, a_flat_scene_has_its_probes_above_it);

@@ -15,6 +15,9 @@ static const struct {
     {"sky.color", "0.5, 0.25,1", "{\"sky.color\": [0.5, 0.25, 1]}"},
     {"sky.color", "2", "{\"sky\": {\"color\": [2, 2, 2]}}"},
     {"output_name", "12", "{\"output_name\": \"12\"}"},
+    {"volume.min", "-1, 2,3", "{\"volume.min\": [-1, 2, 3]}"},
+    {"volume.points", "[[1, 2, 3]]", "{\"volume\": {\"points\": [[1, 2, 3.0]]}}"},
+    {"lightgrid.light_scale", "auto", "{\"lightgrid.light_scale\": \"AUTO\"}"},
     {"exposure", "Auto", "{\"exposure\": null}"},
     {"lightmap.only", "Wall*,Floor", "{\"lightmap.only\": [\"Wall*\", \"Floor\"]}"},
 };
@@ -46,6 +49,8 @@ static const struct {
     {"sky.color", "1,2", "[r, g, b]"},
     {"sky.color", "[1,2,3,4]", "[r, g, b]"},
     {"sky.color", "1,nan,3", "[r, g, b]"},
+    {"volume.points", "[1, 2, 3]", "a list of up to 4096 [x, y, z]"},
+    {"volume.points", "[[1, 2]]", "volume.points must be"},
     {"lightgrid.bounds", "[0.5, 10]", "lightgrid.bounds must be"},
     {"output_name", "../up", "output_name must be"},
     {"output_name", "\xff", "not valid UTF-8"},

@@ -7,6 +7,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/checks/needs.c \
 	worker/bakes/checks/parts.h \
 	worker/bakes/checks/rooms.c \
+	worker/bakes/chosen.c worker/bakes/chosen.h \
 	worker/bakes/effort.c worker/bakes/effort.h \
 	worker/bakes/job.c worker/bakes/job.h \
 	worker/bakes/lattice.c worker/bakes/lattice.h \
@@ -20,6 +21,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/layer.c worker/bakes/lightmap/layer.h \
 	worker/bakes/lightmap/lightmap.h \
 	worker/bakes/lightmap/links.c \
+	worker/bakes/lightmap/mask.c worker/bakes/lightmap/mask.h \
 	worker/bakes/lightmap/merge.c worker/bakes/lightmap/merge.h \
 	worker/bakes/lightmap/neural.c worker/bakes/lightmap/neural.h \
 	worker/bakes/lightmap/page.c worker/bakes/lightmap/page.h \

@@ -10,6 +10,7 @@ BAKER_LIBS += $(TINYEXR_LIBS) $(SPNG_LIBS) $(ZSTD_LIBS)
 libbaker_a_SOURCES += \
 	worker/formats/image_write.c worker/formats/image_write.h \
 	worker/formats/ktx2.c worker/formats/ktx2.h \
+	worker/formats/json_vector.h \
 	worker/formats/lightgrid_file.c worker/formats/lightgrid_file.h \
 	worker/formats/probe_file.c worker/formats/probe_file.h \
 	worker/formats/writer.h

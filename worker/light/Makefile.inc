@@ -1,4 +1,5 @@
 libbaker_a_SOURCES += \
+	worker/light/around.c worker/light/around.h \
 	worker/light/arrival.h \
 	worker/light/cache.c worker/light/cache.h \
 	worker/light/cache_fill.c worker/light/cache_fill.h \

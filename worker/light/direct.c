@@ -147,6 +147,16 @@ void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const
     }
 }
 
+void direct_visibility(struct shadows *shadows, const struct site *site, struct arrival arrival,
+                       uint32_t owner)
+{
+    float factor = response_factor(site->normal, arrival.direction);
+    if (!(factor > 1e-6f && v3_largest(arrival.irradiance) > 0))
+        return;
+    arrival.irradiance = v3_splat(1 / factor);
+    push(shadows, site, arrival, v3_splat(1), owner);
+}
+
 void direct_hot_spot(struct shadows *shadows, const struct site *site, float random, vec3 weight,
                      uint32_t owner)
 {

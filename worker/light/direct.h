@@ -43,6 +43,10 @@ void direct_sample(struct shadows *shadows, const struct lamp_set *lamps, const 
 void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const struct site *sites,
                     size_t count, uint32_t samples, uint32_t seed);
 
+/* Queues a ray that adds 1 if the arrival reaches the site's front, whatever its strength. */
+void direct_visibility(struct shadows *shadows, const struct site *site, struct arrival arrival,
+                       uint32_t owner);
+
 /* Queues one sample of the hot spots, whose light has bounced once. */
 void direct_hot_spot(struct shadows *shadows, const struct site *site, float random, vec3 weight,
                      uint32_t owner);

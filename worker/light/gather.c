@@ -1,6 +1,7 @@
 #include "worker/light/gather.h"
 
 #include "common/memory.h"
+#include "worker/light/around.h"
 #include "worker/light/uploaded.h"
 
 enum {
@@ -361,24 +362,14 @@ static void add_hot_spots(struct gatherer *gatherer, const struct site *sites, s
     shadows_flush(&gatherer->shadows);
 }
 
-/* A few rays do not share themselves evenly among a cube's sides. Dividing each side by the share
- * that it got makes an even light exact, and any other less noisy. */
-static void gather_cubes(struct gatherer *gatherer, const struct site *sites, size_t count,
-                         struct tally tally, struct sightings *sightings)
+static void gather_in_air(struct gatherer *gatherer, const struct site *sites, size_t count,
+                          struct tally tally, struct sightings *sightings)
 {
-    vec3 sums[FAN_MOST_SITES * RESPONSE_MOST_VALUES] = {0}, shares[COUNT_OF(sums)] = {0};
-    const struct rays *rays = &gatherer->first;
-    while (cast_next(gatherer, sites, count, sightings)) {
-        for (size_t i = 0; i < rays->count; i++) {
-            tally_add((struct tally){RESPONSE_CUBE, sums}, rays->owner[i], rays_direction(rays, i),
-                      gatherer->radiance[i]);
-            tally_add((struct tally){RESPONSE_CUBE, shares}, rays->owner[i],
-                      rays_direction(rays, i), v3_splat(1));
-        }
-    }
-    for (size_t i = 0; i < count * response_values(RESPONSE_CUBE); i++)
-        if (shares[i].x > 0)
-            tally.values[i] = v3_madd(tally.values[i], sums[i], 1 / shares[i].x);
+    struct around around;
+    around_begin(&around, tally.response, count);
+    while (cast_next(gatherer, sites, count, sightings))
+        around_add(&around, &gatherer->first, gatherer->radiance);
+    around_finish(&around, tally.values);
 }
 
 void gather(struct gatherer *gatherer, const struct gather_plan *plan, const struct site *sites,
@@ -389,8 +380,8 @@ void gather(struct gatherer *gatherer, const struct gather_plan *plan, const str
     if (sees_hot_spots(plan, 0))
         add_hot_spots(gatherer, sites, count, (samples + 2) / 3, seed, tally);
     fan_begin(&gatherer->fan, &plan->world->pattern, sites, count, samples, seed);
-    if (tally.response == RESPONSE_CUBE)
-        gather_cubes(gatherer, sites, count, tally, sightings);
+    if (tally.response >= RESPONSE_CUBE)
+        gather_in_air(gatherer, sites, count, tally, sightings);
     else
         while (cast_next(gatherer, sites, count, sightings))
             add_up(gatherer, count, 1 / (float)samples, tally);

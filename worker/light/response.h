@@ -1,7 +1,7 @@
 /* What a site makes of light from a direction. All results are irradiance / pi or radiance. */
 #pragma once
 
-#include "worker/base/vec.h"
+#include "worker/base/harmonics.h"
 
 #include <stddef.h>
 
@@ -10,15 +10,19 @@ enum response {
     RESPONSE_DIRECTED, /* that, and then the sum of directions, each as long as its brightness */
     RESPONSE_MEAN,     /* the mean radiance from all around */
     RESPONSE_CUBE,     /* along +X, -X, +Y, -Y, +Z, -Z */
+    RESPONSE_PROBE,    /* those six, and then the radiance's harmonics */
 };
 
 enum {
-    RESPONSE_MOST_VALUES = 6
+    CUBE_SIDES = 6,
+    RESPONSE_MOST_VALUES = CUBE_SIDES + HARMONICS
 };
 
 static inline size_t response_values(enum response response)
 {
-    return response == RESPONSE_CUBE ? 6 : response == RESPONSE_DIRECTED ? 2 : 1;
+    if (response == RESPONSE_PROBE)
+        return RESPONSE_MOST_VALUES;
+    return response == RESPONSE_CUBE ? CUBE_SIDES : response == RESPONSE_DIRECTED ? 2 : 1;
 }
 
 /* Where light is added up: response_values(response) colours for each site in turn. */
@@ -37,7 +41,13 @@ static inline float response_factor(vec3 normal, vec3 direction)
 static inline void tally_add(struct tally tally, size_t site, vec3 direction, vec3 light)
 {
     vec3 *values = tally.values + site * response_values(tally.response);
-    if (tally.response == RESPONSE_CUBE) {
+    if (tally.response >= RESPONSE_CUBE) {
+        if (tally.response == RESPONSE_PROBE) {
+            float basis[HARMONICS];
+            harmonics_basis(direction, basis);
+            for (int i = 0; i < HARMONICS; i++)
+                values[CUBE_SIDES + i] = v3_madd(values[CUBE_SIDES + i], light, 4 * PI * basis[i]);
+        }
         for (int axis = 0; axis < 3; axis++) {
             float along = v3_axis(direction, axis);
             vec3 *side = &values[2 * axis + (along < 0)];

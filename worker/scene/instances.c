@@ -12,6 +12,7 @@
 struct heritage {
     struct controls controls;
     bool is_chosen; /* by lightmap.only */
+    bool is_ground; /* by lightgrid.ground */
 };
 
 struct mesh_summary {
@@ -22,7 +23,7 @@ struct mesh_summary {
 struct lister {
     const struct model *model;
     struct instances instances;
-    struct rules rules, only;
+    struct rules rules, only, ground;
     struct heritage *heritages; /* by node */
     struct mesh_summary *summaries;
     uint32_t triangle_count, vertex_count;
@@ -35,13 +36,15 @@ static void add_object(struct lister *lister, const json_t *object, struct herit
     rules_add_extras(&lister->rules, object, NULL, &heritage->controls);
     rules_match(&lister->rules, name, &heritage->controls);
     heritage->is_chosen |= rules_match(&lister->only, name, &heritage->controls);
+    heritage->is_ground |= rules_match(&lister->ground, name, &heritage->controls);
 }
 
 /* What a node's ancestors say, then `mesh` unless it is NULL, then the node itself. */
 static struct heritage heritage_of(struct lister *lister, uint32_t index, const json_t *mesh)
 {
     const struct node *node = &lister->model->tree.nodes[index];
-    struct heritage heritage = {.is_chosen = !lister->only.count};
+    struct heritage heritage = {.is_chosen = !lister->only.count,
+                                .is_ground = !lister->ground.count};
     if (node->parent != NO_NODE)
         heritage = lister->heritages[node->parent];
     if (mesh)
@@ -97,6 +100,8 @@ static struct instance describe_user(struct lister *lister, const struct user *u
         flags |= INSTANCE_CASTS_SHADOWS;
     if (rules_flag(rules, controls, "lightgrid_occluder", true))
         flags |= INSTANCE_GRID_OCCLUDER;
+    if (!heritage.is_ground || !rules_flag(rules, controls, "lightgrid_ground", true))
+        flags |= INSTANCE_NOT_GROUND;
     if (rules_flag(rules, controls, "keep_uvs", false))
         flags |= INSTANCE_KEEPS_UV2;
     uint32_t layers = json_number_value(rules_value(rules, controls, "visibility_layer"));
@@ -171,6 +176,7 @@ struct instances instances_list(const struct model *model, const struct pose *po
                       .users = mem_alloc(model->copy_count, sizeof(uint32_t))},
         .rules = rules_open("rules.nodes", settings->rules.nodes, report),
         .only = rules_open("lightmap.only", settings->lightmap.only, report),
+        .ground = rules_open("lightgrid.ground", settings->lightgrid.ground, report),
         .heritages = mem_alloc(model->tree.node_count, sizeof(struct heritage)),
         .summaries = summarize_meshes(model),
         .low = {INFINITY, INFINITY, INFINITY},
@@ -187,6 +193,7 @@ struct instances instances_list(const struct model *model, const struct pose *po
     choose_origin(lister.low, lister.high, lister.instances.origin);
     rules_close(&lister.rules, true);
     rules_close(&lister.only, true);
+    rules_close(&lister.ground, true);
     free(lister.summaries);
     free(lister.heritages);
     return lister.instances;

@@ -58,6 +58,26 @@ static void offer(struct controls *controls, size_t field, const json_t *value, 
     }
 }
 
+static bool matches(struct rules *rules, size_t index, const char *folded)
+{
+    /* A name such as "Wall[2]" is not a pattern for itself, but people will paste it. */
+    const char *pattern = rules->patterns[index];
+    bool found = strcmp(pattern, folded) == 0 || fnmatch(pattern, folded, 0) == 0;
+    rules->matched[index] |= found;
+    return found;
+}
+
+size_t rules_first_match(struct rules *rules, const char *name)
+{
+    char *folded = path_fold(name);
+    size_t first = rules->count;
+    for (size_t i = rules->count; i-- > 0;)
+        if (matches(rules, i, folded))
+            first = i;
+    free(folded);
+    return first;
+}
+
 bool rules_match(struct rules *rules, const char *name, struct controls *controls)
 {
     if (!rules->count)
@@ -65,10 +85,9 @@ bool rules_match(struct rules *rules, const char *name, struct controls *control
     char *folded = path_fold(name);
     bool any = false;
     for (size_t i = 0; i < rules->count; i++) {
-        /* A name such as "Wall[2]" is not a pattern for itself, but people will paste it. */
-        if (strcmp(rules->patterns[i], folded) != 0 && fnmatch(rules->patterns[i], folded, 0) != 0)
+        if (!matches(rules, i, folded))
             continue;
-        any = rules->matched[i] = true;
+        any = true;
         const json_t *rule = json_array_get(rules->list, i);
         for (size_t field = 0; field_at(rules, field); field++)
             offer(controls, field, json_object_get(rule, field_at(rules, field)->key), i + 1);

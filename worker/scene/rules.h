@@ -34,6 +34,9 @@ void rules_close(struct rules *rules, bool warn);
 /* Adds the rules that match `name`, which may be empty, and says whether any did. */
 bool rules_match(struct rules *rules, const char *name, struct controls *controls);
 
+/* The number of the first rule that matches `name`, or the number of rules if none does. */
+size_t rules_first_match(struct rules *rules, const char *name);
+
 /* Adds a glTF object's extras, over any that came before. With `only`, just that key. */
 void rules_add_extras(const struct rules *rules, const json_t *object, const char *only,
                       struct controls *controls);

@@ -12,6 +12,7 @@ enum instance_flag {
     INSTANCE_CASTS_SHADOWS = 1 << 2, /* otherwise light passes through it */
     INSTANCE_GRID_OCCLUDER = 1 << 3, /* blocks light for the light grid */
     INSTANCE_MIRRORED = 1 << 4,      /* corners 1 and 2 of each triangle were exchanged */
+    INSTANCE_NOT_GROUND = 1 << 5,    /* the light grid is not sampled above it */
     INSTANCE_KEEPS_UV2 = 1 << 8,     /* something else reads its TEXCOORD_1 */
 };
 

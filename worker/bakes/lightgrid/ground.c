@@ -156,7 +156,7 @@ float ground_find(const struct world *world, const struct grid_frame *frame,
                   const struct settings *settings, struct pool *pool, float *heights)
 {
     struct search search = {
-        .world = world, .frame = frame, .headroom = settings->lightgrid.sample_height};
+        .world = world, .frame = frame, .headroom = maxf(settings->lightgrid.sample_height, 0)};
     floor_list floors = find_floors(&search, pool);
     if (!floors.count) {
         search.any_side = true;

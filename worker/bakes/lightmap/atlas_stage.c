@@ -106,7 +106,8 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     plan_need(export, "import", "geometry");
     plan_need(export, "atlas", "atlas");
 
-    bool bakes_texels = !task->settings.uploaded_pages || task->settings.outputs & OUTPUT_AO;
+    bool bakes_texels = !task->settings.uploaded_pages || task->settings.sun_visibility ||
+                        task->settings.outputs & (OUTPUT_AO | OUTPUT_SHADOWMASK);
     if (bakes_texels)
         plan_texels(task, chunking);
 

@@ -3,6 +3,7 @@
 #include "worker/bakes/lightmap/encode.h"
 #include "worker/bakes/lightmap/finished.h"
 #include "worker/bakes/lightmap/lightmap.h"
+#include "worker/bakes/lightmap/mask.h"
 #include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/lightmap/seams.h"
 #include "worker/bakes/loaded.h"
@@ -26,6 +27,7 @@ struct finishing {
     bool composed;
     struct buffer files[FORMATS];
     size_t clipped;
+    uint8_t *mask;
 };
 
 static bool is_uploaded(const struct finishing *work)
@@ -97,6 +99,8 @@ static bool write_image(struct finishing *work, json_t *listed, struct error *er
     }
     finished_offer(task, work->image, &work->page);
     merge_offer(task, work->image, &work->page);
+    if (image_is_visibility(work->image))
+        return mask_write(task, work->image, &work->page, &work->mask, listed, error);
     size_t formats = image_is_light(work->image) ? FORMATS : 1;
     pool_for(task->pool, formats, encode, work);
     json_t *entry = json_object();
@@ -131,6 +135,7 @@ bool lightmap_run_page(struct task *task, struct error *error)
         page_clear(&work.page);
     }
     free(work.stitches.items);
+    free(work.mask);
     task_note(task, json_pack("{s{ss ss s[o]}}", "lightmap", "exr_texel",
                               "irradiance / pi, linear; the top row is v = 0", "png_byte",
                               "255 * (exposure * texel)^(1 / 2.2)", "pages", listed));

@@ -65,19 +65,19 @@ static void add_light(struct shading *shading)
 }
 
 /* With no light to go by, back faces alone tell what is buried. */
-static void find_buried_in_the_dark(struct sheet *sheet, const float *zeros)
+static void find_buried_in_the_dark(struct sheet *sheet)
 {
+    float *zeros = mem_alloc(sheet->count, sizeof *zeros);
     struct layer layer;
     layer_open(&layer, sheet, LAYER_BOUNCED, RESPONSE_SURFACE);
     buried_find(sheet, layer.sightings, zeros);
     layer_close(&layer);
+    free(zeros);
 }
 
 static void add_openness(struct sheet *sheet, vec3 **images)
 {
     float *zeros = mem_alloc(sheet->count, sizeof *zeros);
-    if (!images[IMAGE_LIGHT])
-        find_buried_in_the_dark(sheet, zeros);
     struct layer layer;
     layer_open(&layer, sheet, LAYER_OPENNESS, RESPONSE_SURFACE);
     layer_finish(&layer, zeros);
@@ -115,7 +115,10 @@ void sheet_shade(struct sheet *sheet, vec3 *images[IMAGE_COUNT])
         if (images[IMAGE_DIRECTION])
             encode_directions(&shading);
         free(shading.brightness);
+    } else {
+        find_buried_in_the_dark(sheet);
     }
+    mask_shade(sheet, images);
     if (images[IMAGE_AO])
         add_openness(sheet, images);
     buried_fill(sheet, wanted, wanted_count);

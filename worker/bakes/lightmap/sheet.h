@@ -5,6 +5,7 @@
 #pragma once
 
 #include "worker/bakes/effort.h"
+#include "worker/bakes/lightmap/mask.h"
 #include "worker/bakes/lightmap/patch.h"
 #include "worker/light/filter.h"
 #include "worker/light/gather.h"
@@ -51,6 +52,7 @@ struct sheet_setup {
     struct pool *pool;
     struct oidn *oidn; /* NULL unless the settings ask for it */
     float typical;     /* light, from the survey */
+    struct mask_lights mask;
 };
 
 struct sheet {

@@ -140,9 +140,9 @@ bool lightmap_run_texels(struct task *task, struct error *error)
 {
     struct atlas atlas;
     struct survey survey;
-    /* An uploaded lightmap leaves only the occlusion to bake. */
+    /* An uploaded lightmap leaves only occlusion and visibility to bake. */
     if (task->settings.uploaded_pages)
-        task->settings.outputs = OUTPUT_AO;
+        task->settings.outputs &= OUTPUT_AO | OUTPUT_SHADOWMASK;
     struct cache cache;
     struct chunk chunk = {.task = task,
                           .setup = {.settings = &task->settings,
@@ -160,6 +160,7 @@ bool lightmap_run_texels(struct task *task, struct error *error)
     }
     chunk.setup.gatherers = task->loaded->gatherers;
     chunk.setup.typical = survey.typical;
+    chunk.setup.mask = mask_choose(task);
     bool ok = bake_patches(&chunk, error);
     for (enum image image = 0; ok && image < IMAGE_COUNT; image++)
         if (image_is_wanted(image, &task->settings))
