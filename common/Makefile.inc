@@ -5,6 +5,7 @@ libcommon_a_SOURCES = \
 	common/setting_value.c common/setting_value.h \
 	common/settings.c common/settings.h \
 	common/settings_table.c common/settings_table.h \
+	common/stage_settings.c common/stage_settings.h \
 	common/text.c common/text.h \
 	common/version.h
 nodist_libcommon_a_SOURCES = common/version.c

@@ -73,6 +73,7 @@ struct settings {
     const char *output_name;
     float exposure;
     bool check_only;
+    bool reuse;
     struct {
         float scale; /* metres to a unit of the file, overriding what the file says */
         int up;

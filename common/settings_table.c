@@ -66,6 +66,8 @@ const struct setting settings_table[] = {
      .help = "Multiplies light before any 8-bit encoding. auto takes it from the scene's light."},
     {ROW(check_only, BOOLEAN), .initial = "false",
      .help = "Stops after the atlas and the checks. The manifest says what the bake would need."},
+    {ROW(reuse, BOOLEAN), .initial = "true",
+     .help = "Takes unchanged stages from the project's earlier jobs. The results are the same."},
 
     {ROW(scene.scale, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
      .help = "Metres to one unit of the file. auto believes the file."},

@@ -2,6 +2,7 @@ bin_PROGRAMS += bakefarm-server
 AM_CPPFLAGS += $(MHD_CFLAGS) $(SQLITE_CFLAGS) $(ARCHIVE_CFLAGS)
 bakefarm_server_SOURCES = \
 	server/blobs.c server/blobs.h \
+	server/cache.c server/cache.h \
 	server/crew.c server/crew.h \
 	server/data.c server/data.h \
 	server/draft.c server/draft.h \
@@ -36,6 +37,7 @@ bakefarm_server_SOURCES = \
 	server/store/log.c server/store/log.h \
 	server/store/projects.c server/store/projects.h \
 	server/store/results.c server/store/results.h \
+	server/store/reuse.c server/store/reuse.h \
 	server/store/schema.c server/store/schema.h \
 	server/store/search.c server/store/search.h \
 	server/store/stages.c server/store/stages.h \

@@ -3,6 +3,7 @@
 #include "common/field.h"
 #include "server/store/access.h"
 #include "server/store/jobs.h"
+#include "server/store/reuse.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -165,7 +166,10 @@ bool blobs_recover(struct farm *farm, struct error *error)
     size_t i;
     json_array_foreach (outputs, i, output) {
         int64_t job = field_integer(output, "job");
-        if (remove_if_damaged(farm, field_text(output, "sha256")) && job != restarted) {
+        bool damaged = remove_if_damaged(farm, field_text(output, "sha256"));
+        if (damaged)
+            store_forget_blob(db, field_text(output, "sha256"));
+        if (damaged && job != restarted) {
             warnx("blob %s is damaged, so its job starts again", field_text(output, "sha256"));
             store_restart_job(db, job);
             restarted = job;

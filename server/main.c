@@ -3,6 +3,7 @@
 #include "common/protocol.h"
 #include "common/settings.h"
 #include "server/blobs.h"
+#include "server/cache.h"
 #include "server/crew.h"
 #include "server/http/daemon.h"
 #include "server/limits.h"
@@ -20,6 +21,7 @@ struct options {
     const char *data, *listen;
     bool temporary;
     int workers, lease_seconds;
+    int64_t cache_bytes; /* -1 for the default */
 };
 
 static _Noreturn void print_help(void)
@@ -34,6 +36,8 @@ static _Noreturn void print_help(void)
          "  --listen HOST:PORT  Port 0 is any free one (127.0.0.1:8420)\n"
          "  --workers N         Workers to run on this machine, sharing its cores (1)\n"
          "  --lease SECONDS     How long a silent worker keeps its chunks (8)\n"
+         "  --cache SIZE        Room for stages that later jobs may reuse, such as 20G\n"
+         "                      (a tenth of the disk)\n"
          "  --help, --version\n"
          "\n"
          "Settings of a job:");
@@ -44,12 +48,18 @@ static _Noreturn void print_help(void)
 static struct options parse_options(int count, char **arguments)
 {
     static const struct option known[] = {
-        {"data", required_argument, NULL, 'd'},   {"temporary", no_argument, NULL, 't'},
-        {"listen", required_argument, NULL, 'l'}, {"workers", required_argument, NULL, 'w'},
-        {"lease", required_argument, NULL, 'L'},  {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},      {0},
+        {"data", required_argument, NULL, 'd'},
+        {"temporary", no_argument, NULL, 't'},
+        {"listen", required_argument, NULL, 'l'},
+        {"workers", required_argument, NULL, 'w'},
+        {"lease", required_argument, NULL, 'L'},
+        {"help", no_argument, NULL, 'h'},
+        {"cache", required_argument, NULL, 'C'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
     };
-    struct options options = {.listen = "127.0.0.1:8420", .workers = 1, .lease_seconds = 8};
+    struct options options = {
+        .listen = "127.0.0.1:8420", .workers = 1, .lease_seconds = 8, .cache_bytes = -1};
     for (int option; (option = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
         switch (option) {
         case 'd':
@@ -66,6 +76,9 @@ static struct options parse_options(int count, char **arguments)
             break;
         case 'L':
             options.lease_seconds = options_integer("--lease", optarg, 1, 3600);
+            break;
+        case 'C':
+            options.cache_bytes = options_size("--cache", optarg);
             break;
         case 'h':
             print_help();
@@ -151,7 +164,8 @@ int main(int count, char **arguments)
     struct data *data = data_open(options.data, &error);
     int listener = data ? daemon_listen(options.listen, &url, &error) : -1;
     struct farm *farm = listener >= 0 ? farm_new(data, options.lease_seconds, &error) : NULL;
-    bool served = farm && blobs_recover(farm, &error) &&
+    bool served = farm && cache_start(farm, options.cache_bytes, &error) &&
+                  blobs_recover(farm, &error) &&
                   serve(farm, listener, url, options.workers, stop, &error);
     if (!served)
         warnx("%s", error.message);

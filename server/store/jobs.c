@@ -4,17 +4,31 @@
 #include "common/digest.h"
 #include "common/field.h"
 #include "server/store/log.h"
+#include "server/store/reuse.h"
 #include "server/store/search.h"
 #include "server/store/stages.h"
 
 #define JOB_ID_DIGITS 16
 #define IMPORT_SHARE 0.01
 
+/* Moves the uploads that only shed light to a second chunk, which the import does not get, so that
+ * it is reused when they change. No texture is read from an HDR or EXR file. */
+static void set_light_apart(struct db *db, int64_t job, int64_t upload)
+{
+    db_run(db,
+           "UPDATE outputs SET chunk = 1 FROM (SELECT '/' || (settings ->> '$.sky.image') AS sky"
+           "  FROM jobs WHERE number = ?)"
+           " WHERE stage = ? AND (name GLOB 'lights/*' OR name GLOB 'lightmap/*'"
+           "  OR name GLOB 'file/*' AND substr(name, -length(sky)) = sky"
+           "  AND (sky LIKE '%.hdr' OR sky LIKE '%.exr'))",
+           INT(job), INT(upload));
+}
+
 static void add_import(struct db *db, int64_t job, int64_t upload)
 {
-    json_t *plan =
-        json_pack("[{ss ss si sf ss s[{ss}]}]", "name", "import", "kind", "import", "chunks", 1,
-                  "share", IMPORT_SHARE, "activity", "Importing scene", "needs", "stage", "upload");
+    json_t *plan = json_pack("[{ss ss si sf ss s[{ss s[[ii]]}]}]", "name", "import", "kind",
+                             "import", "chunks", 1, "share", IMPORT_SHARE, "activity",
+                             "Importing scene", "needs", "stage", "upload", "chunks", 0, 1);
     store_add_stages(db, job, upload, plan);
     json_decref(plan);
     store_advance_job(db, job);
@@ -36,9 +50,10 @@ int64_t store_add_job(struct db *db, const struct new_job *wanted)
     int64_t upload = db_integer(
         db,
         "INSERT INTO stages (job, name, rank, kind, params, chunks, share, activity, units, state)"
-        " VALUES (?, 'upload', '', 'upload', '{}', 1, 0, '', 0, 'done') RETURNING id",
+        " VALUES (?, 'upload', '', 'upload', '{}', 2, 0, '', 0, 'done') RETURNING id",
         INT(job));
     store_add_outputs(db, &(struct chunk){.job = job, .stage = upload}, wanted->uploads, "upload");
+    set_light_apart(db, job, upload);
     add_import(db, job, upload);
     return job;
 }
@@ -100,6 +115,8 @@ bool store_cancel_job(struct db *db, int64_t job, struct error *error)
 
 void store_fail_job(struct db *db, int64_t job, const struct error *reason)
 {
+    if (error_is_retryable(reason->code))
+        reuse_forget_job(db, job);
     end_job(db, job, "failed", "Failed", reason);
 }
 

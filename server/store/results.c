@@ -4,6 +4,7 @@
 #include "server/limits.h"
 #include "server/plan.h"
 #include "server/store/jobs.h"
+#include "server/store/reuse.h"
 
 static void add_notes(struct db *db, const struct chunk *chunk, const char *kind,
                       const json_t *texts)
@@ -19,7 +20,7 @@ static void add_notes(struct db *db, const struct chunk *chunk, const char *kind
                INT(chunk->stage));
 }
 
-static void add_report(struct db *db, const struct chunk *chunk, const json_t *result)
+void store_add_report(struct db *db, const struct chunk *chunk, const json_t *result)
 {
     add_notes(db, chunk, "warning", json_object_get(result, "warnings"));
     add_notes(db, chunk, "missing", json_object_get(result, "missing_files"));
@@ -44,7 +45,7 @@ static void add_failure(struct db *db, const struct lease *lease, const json_t *
                              (long long)chunk->index, field_text(stage, "name"),
                              MAX_CHUNK_FAILURES);
     }
-    add_report(db, chunk, result);
+    store_add_report(db, chunk, result);
     store_fail_job(db, chunk->job, &reason);
 }
 
@@ -86,7 +87,7 @@ static bool add_success(struct db *db, const struct chunk *chunk, const json_t *
 {
     const json_t *outputs = json_object_get(result, "outputs");
     const json_t *plan = json_object_get(result, "plan");
-    add_report(db, chunk, result);
+    store_add_report(db, chunk, result);
     store_add_outputs(db, chunk, outputs, "intermediate");
     struct error reason;
     if (!check_artifacts(db, chunk->job, outputs, &reason) ||
@@ -95,9 +96,11 @@ static bool add_success(struct db *db, const struct chunk *chunk, const json_t *
         store_fail_job(db, chunk->job, &reason);
         return true;
     }
+    reuse_note_chunk(db, chunk, result);
     if (!store_count_chunk(db, chunk, field_integer(result, "units"),
                            field_number(result, "seconds")))
         return false;
+    reuse_keep(db, chunk, plan);
     store_add_stages(db, chunk->job, chunk->stage, plan);
     store_advance_job(db, chunk->job);
     return true;

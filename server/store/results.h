@@ -7,3 +7,6 @@
  * fit the job fails the job. True if other workers may be affected: chunks became ready, or the
  * job ended. */
 bool store_add_result(struct db *db, const struct lease *lease, const json_t *result);
+
+/* Gives the job the warnings and missing files of a chunk's result. */
+void store_add_report(struct db *db, const struct chunk *chunk, const json_t *result);

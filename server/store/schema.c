@@ -56,6 +56,7 @@ static const char *const upgrades[] = {
     "  chunks INTEGER NOT NULL, share REAL NOT NULL, activity TEXT NOT NULL,"
     "  units INTEGER NOT NULL, state TEXT NOT NULL DEFAULT 'waiting',"
     "  memory INTEGER NOT NULL DEFAULT 0, features TEXT NOT NULL DEFAULT '[]',"
+    "  key TEXT, reused INTEGER NOT NULL DEFAULT 0,"
     "  chunks_done INTEGER NOT NULL DEFAULT 0, units_done INTEGER NOT NULL DEFAULT 0,"
     "  units_shown INTEGER NOT NULL DEFAULT 0, baker_seconds REAL NOT NULL DEFAULT 0,"
     "  started_at REAL, ended_at REAL, ended_order INTEGER, ended_fraction REAL,"
@@ -105,6 +106,37 @@ static const char *const upgrades[] = {
     "CREATE TRIGGER output_deleted AFTER DELETE ON outputs BEGIN"
     "  INSERT INTO released_blobs VALUES (old.sha256) ON CONFLICT DO NOTHING; END;"
 
+    /* The cache of reuse.h. `used` orders the entries by their last use. */
+    "CREATE TABLE cache (bytes INTEGER, max_bytes INTEGER, epoch TEXT) STRICT;"
+    "INSERT INTO cache VALUES (0, 0, '');"
+    "CREATE TABLE cached ("
+    "  id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, used INTEGER NOT NULL DEFAULT 0,"
+    "  bytes INTEGER NOT NULL, plan TEXT NOT NULL, reports TEXT NOT NULL) STRICT;"
+    "CREATE INDEX cached_by_use ON cached (used);"
+    "CREATE TRIGGER cached_added AFTER INSERT ON cached BEGIN"
+    "  UPDATE cache SET bytes = bytes + new.bytes; END;"
+    "CREATE TRIGGER cached_deleted AFTER DELETE ON cached BEGIN"
+    "  UPDATE cache SET bytes = bytes - old.bytes; END;"
+    "CREATE TABLE cached_outputs ("
+    "  entry INTEGER REFERENCES cached ON DELETE CASCADE, chunk INTEGER, position INTEGER,"
+    "  name TEXT NOT NULL, sha256 TEXT NOT NULL, size INTEGER NOT NULL, role TEXT NOT NULL,"
+    "  PRIMARY KEY (entry, chunk, position)) STRICT, WITHOUT ROWID;"
+    "CREATE INDEX cached_outputs_by_blob ON cached_outputs (sha256);"
+    "CREATE TRIGGER cached_output_deleted AFTER DELETE ON cached_outputs BEGIN"
+    "  INSERT INTO released_blobs VALUES (old.sha256) ON CONFLICT DO NOTHING; END;"
+    "CREATE TABLE cached_uses ("
+    "  entry INTEGER REFERENCES cached ON DELETE CASCADE,"
+    "  job INTEGER REFERENCES jobs ON DELETE CASCADE,"
+    "  PRIMARY KEY (entry, job)) STRICT, WITHOUT ROWID;"
+    "CREATE INDEX cached_uses_by_job ON cached_uses (job);"
+    "CREATE TRIGGER cached_use_deleted AFTER DELETE ON cached_uses BEGIN"
+    "  DELETE FROM cached WHERE id = old.entry"
+    "  AND NOT EXISTS (SELECT 1 FROM cached_uses WHERE entry = old.entry); END;"
+    /* Chunks' warnings and missing files, until their stage goes into the cache. */
+    "CREATE TABLE reports ("
+    "  stage INTEGER NOT NULL REFERENCES stages ON DELETE CASCADE, report TEXT NOT NULL) STRICT;"
+    "CREATE INDEX reports_by_stage ON reports (stage);"
+
     /* Files sent ahead of a job. `state` is that of the hash after `received` bytes, and NULL once
      * the file is a blob. */
     "CREATE TABLE uploads ("
@@ -117,6 +149,7 @@ static const char *const upgrades[] = {
     "  UPDATE projects SET bytes = bytes - old.size WHERE id = old.project;"
     "  INSERT INTO released_blobs VALUES (old.sha256) ON CONFLICT DO NOTHING; END;"
     "CREATE VIEW blob_owners AS SELECT sha256 FROM outputs"
+    "  UNION ALL SELECT sha256 FROM cached_outputs"
     "  UNION ALL SELECT sha256 FROM uploads WHERE state IS NULL;"
 
     /* The uploads and artifacts of a project's jobs, each counted once. A job's outputs go before

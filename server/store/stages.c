@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/field.h"
+#include "server/store/reuse.h"
 
 json_t *store_list_stages(struct db *db, int64_t job)
 {
@@ -42,6 +43,7 @@ void store_add_stages(struct db *db, int64_t job, int64_t parent, const json_t *
             INT(field_integer(entry, "units")), INT(parent));
         json_array_foreach (json_object_get(entry, "needs"), position, need)
             add_need(db, job, stage, position, need);
+        reuse_describe(db, stage, entry);
     }
     if (json_array_size(plan))
         db_run(db, "UPDATE jobs SET planned_at = ?, planned_fraction = fraction WHERE number = ?",
@@ -76,11 +78,15 @@ void store_open_stages(struct db *db, int64_t job)
             return;
         int64_t count = db_integer(
             db, "UPDATE stages SET state = 'open' WHERE id = ? RETURNING chunks", INT(stage));
-        for (int64_t i = 0; i < count; i++)
+        json_t *plan = count ? reuse_take(db, job, stage) : json_array();
+        for (int64_t i = 0; !plan && i < count; i++)
             db_run(db, "INSERT INTO chunks (stage, chunk, job) VALUES (?, ?, ?)", INT(stage),
                    INT(i), INT(job));
-        if (count == 0)
+        if (plan) {
             finish_stage(db, job, stage);
+            store_add_stages(db, job, stage, plan);
+        }
+        json_decref(plan);
     }
 }
 

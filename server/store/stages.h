@@ -13,7 +13,7 @@ json_t *store_list_stages(struct db *db, int64_t job);
 /* Adds the checked plan that the stage `parent` returned. */
 void store_add_stages(struct db *db, int64_t job, int64_t parent, const json_t *plan);
 
-/* Makes chunks for each waiting stage whose needs have finished. */
+/* Makes chunks for each waiting stage whose needs have finished, or takes it from the cache. */
 void store_open_stages(struct db *db, int64_t job);
 
 /* `outputs` is an array of {name, sha256, size, artifact?}. Those that are no artifact get `role`.

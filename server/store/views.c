@@ -38,15 +38,19 @@ static json_t *view_timings(struct db *db, int64_t job)
                " round(coalesce(ended_at, ?2) - created_at, 4) AS total_seconds"
                " FROM jobs WHERE number = ?1",
                INT(job), REAL(now));
-    json_object_set_new(
-        timings, "stages",
+    json_t *stages =
         db_rows(db,
                 "SELECT s.name, chunks, round(s.started_at - created_at, 4) AS start_seconds,"
                 " round(coalesce(s.ended_at, j.ended_at, ?2) - s.started_at, 4) AS seconds,"
-                " round(baker_seconds, 4) AS baker_seconds"
+                " round(baker_seconds, 4) AS baker_seconds, reused"
                 " FROM stages AS s JOIN jobs AS j ON number = job"
                 " WHERE job = ?1 AND s.started_at IS NOT NULL ORDER BY rank",
-                INT(job), REAL(now)));
+                INT(job), REAL(now));
+    for (size_t i = 0; i < json_array_size(stages); i++) {
+        json_t *stage = json_array_get(stages, i);
+        json_object_set_new(stage, "reused", json_boolean(field_integer(stage, "reused")));
+    }
+    json_object_set_new(timings, "stages", stages);
     return timings;
 }
 

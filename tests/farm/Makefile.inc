@@ -4,6 +4,7 @@ FARM_TESTS = \
 	tests/farm/test_check.py \
 	tests/farm/test_client.py \
 	tests/farm/test_leases.py \
+	tests/farm/test_reuse.py \
 	tests/farm/test_saved_files.py \
 	tests/farm/test_scenes.py \
 	tests/farm/test_workers.py

@@ -261,7 +261,9 @@ class FarmTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.folder)
 
     def farm(self, workers=1, *options):
-        farm = Farm(workers, self.programs, options)
+        # Scripts count on running each time, unless a test gives the cache room again.
+        uncached = () if self.real_baker else ("--cache", 0)
+        farm = Farm(workers, self.programs, (*uncached, *options))
         self.addCleanup(farm.close)
         return farm
 

@@ -103,13 +103,15 @@ class Submitting(FarmTest):
 
     def test_files_arrive_whole_and_in_order(self):
         data = random.Random(1).randbytes(3_000_000) + f"\r\n--{BOUNDARY[:-1]}".encode()
+        scene = json.dumps({"plan": [stage("echo", 1, ["upload"], **ECHO)]}).encode()
         seen = echo(self.farm(), [
-            ("file", "tex/grön wall.png", data), SCENE, ("file", "empty", b""),
+            ("file", "tex/grön wall.png", data), ("scene", "level.json", scene),
+            ("file", "empty", b""),
             ("file", "", b""), ("lightmap", "a%22b.exr", b"1"), ("lights", "[]"),
             ("file", "tex/grön wall.png", data), ("sky.image", "sky.hdr", b"2")])
         self.assertEqual([item[2:] for item in seen["inputs"]], [
             ["file/tex/grön wall.png", sha256(data)],
-            ["scene/level.json", sha256(SCENE[2].encode())], ["file/empty", sha256(b"")],
+            ["scene/level.json", sha256(scene)], ["file/empty", sha256(b"")],
             ['lightmap/a"b.exr', sha256(b"1")], ["lights/lights.json", sha256(b"[]")],
             ["file/sky.hdr", sha256(b"2")]])
         self.assertEqual(seen["settings"]["sky"]["image"], "sky.hdr")

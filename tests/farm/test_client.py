@@ -122,7 +122,8 @@ class PrivateFarm(ClientTest):
         for name in ("maps/extra.bin", "far/sky.hdr", "far/lights.json", "far/0.exr", "far/1.exr"):
             self.write(name)
         self.write("far/job.json", {"seed": 1, "bounces": 2, "sky": {"image": "sky.hdr"}})
-        self.bake(ECHO, "maps/extra.bin", "maps/level.json", "--set", "seed=7", "--settings",
+        script = {"plan": [stage("echo", 1, ["upload"], **ECHO)]}
+        self.bake(script, "maps/extra.bin", "maps/level.json", "--set", "seed=7", "--settings",
                   "far/job.json", "--lights", "far/lights.json", "--lightmap", "far/0.exr",
                   "--lightmap", "far/1.exr")
         self.assertEqual(self.uploads(), [

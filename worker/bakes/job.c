@@ -159,6 +159,7 @@ bool job_write_manifest(struct task *task, struct error *error)
 {
     json_t *manifest = json_pack("{si so s[]}", "version", 1, "settings",
                                  json_deep_copy(task->resolved_settings), "warnings");
+    json_object_del(json_object_get(manifest, "settings"), "reuse");
     bool ok = true;
     for (const struct task_input *input = NULL;
          ok && (input = task_next_input(task, NULL, "notes", input));) {

@@ -1,0 +1,7 @@
+/* Starting the cache of finished stages. */
+#pragma once
+
+#include "server/farm.h"
+
+/* A negative `max_bytes` means a tenth of the disk. */
+bool cache_start(struct farm *farm, int64_t max_bytes, struct error *error);

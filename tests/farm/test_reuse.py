@@ -1,0 +1,227 @@
+#!/usr/bin/python3
+"""Stages that later jobs take from the cache."""
+import json
+import os
+import random
+import struct
+import unittest
+
+from harness import SOURCE, FarmTest, artifact, hashes, stage, wait_until
+
+ROOM = SOURCE / "examples/room.glb"
+SMALL = {"quality": "draft", "bounces": 1, "lightmap.size": 32, "probes.density": 4,
+         "lightgrid.width": 6, "lightgrid.height": 6}
+FULL = os.environ.get("BAKEFARM_FULL") == "1"
+
+
+def sky(name, level):
+    return "file", name, b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n" + bytes(
+        [level, 90, 90, 128, 90, 90, level, 128])
+
+
+def lights(height):
+    lamp = {"type": "point", "position": [0, height, 0], "intensity": 3}
+    return "lights", "lights.json", json.dumps({"lights": [lamp]})
+
+
+def reused(job):
+    return {item["name"] for item in job["timings"]["stages"] if item["reused"]}
+
+
+def run(job):
+    return {item["name"] for item in job["timings"]["stages"]} - reused(job)
+
+
+def outcome(job):
+    return job["artifacts"], job["warnings"], job["missing_files"], job["error"]
+
+
+def blob_sizes(farm):
+    try:
+        return {path.stat().st_size for path in (farm.data / "blobs").iterdir()}
+    except FileNotFoundError:
+        return blob_sizes(farm)
+
+
+def move_a_lamp(glb):
+    length, = struct.unpack_from("<I", glb, 12)
+    scene, rest = json.loads(glb[20:20 + length]), glb[20 + length:]
+    lamp, = (node for node in scene["nodes"] if node["name"] == "Bulb")
+    lamp["translation"][0] += 0.25
+    text = json.dumps(scene).encode()
+    text += b" " * (-len(text) % 4)
+    return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(rest), len(text),
+                       b"JSON") + text + rest
+
+
+class RealStages(FarmTest):
+    real_baker = True
+
+    def bake_both_ways(self, farm, scene, *parts, **settings):
+        """Return the job that could reuse, having checked it against one that could not."""
+        job = farm.bake(scene, *parts, **{**SMALL, **settings})
+        if not reused(job):
+            return job
+        fresh = farm.bake(scene, *parts, **{**SMALL, **settings, "reuse": "false"})
+        self.assertEqual(reused(fresh), set())
+        self.assertEqual(outcome(job), outcome(fresh), f"stale: one of {reused(job)}")
+        return job
+
+    def test_an_equal_job_needs_no_worker(self):
+        farm = self.farm(0)
+        worker = farm.start_worker()
+        settings = {**SMALL, "outputs": "merged,probes,lightgrid"}
+        first = farm.bake(ROOM, **settings)
+        self.assertTrue(first["warnings"])
+        farm.end(worker)
+        farm.end(farm.server)
+        farm.start_server()
+        again = farm.job(farm.submit(ROOM, **settings))
+        self.assertEqual((again["state"], run(again)), ("succeeded", set()))
+        self.assertEqual(outcome(again), outcome(first))
+
+    def test_a_changed_light_keeps_the_import_and_the_atlas(self):
+        farm = self.farm()
+        seen = [hashes(farm.bake(ROOM, **SMALL))["lightmap_0.exr"]]
+        for parts, settings in [
+                ([], {"sky.color": "1,2,3"}), ([], {"lights.scale": 2}),
+                ([], {"rules.lights": '[{"match": "*", "bake": "indirect"}]'}),
+                ([lights(1)], {}), ([lights(2)], {}),
+                ([sky("a.hdr", 200)], {"sky.image": "a.hdr"}),
+                ([sky("a.hdr", 20)], {"sky.image": "a.hdr"}), ([], {"quality": "standard"})]:
+            with self.subTest(parts=parts, settings=settings):
+                job = self.bake_both_ways(farm, ROOM, *parts, **settings)
+                self.assertLessEqual({"import", "atlas"}, reused(job))
+                self.assertNotIn(hashes(job)["lightmap_0.exr"], seen)
+                seen.append(hashes(job)["lightmap_0.exr"])
+        moved = self.folder / ROOM.name
+        moved.write_bytes(move_a_lamp(ROOM.read_bytes()))
+        job = self.bake_both_ways(farm, moved)
+        self.assertIn("atlas", reused(job))
+        self.assertNotIn(hashes(job)["lightmap_0.exr"], seen)
+
+    def test_another_output_keeps_the_lightmap(self):
+        farm = self.farm()
+        farm.bake(ROOM, **SMALL)
+        kept = {"import", "atlas", "survey", "bounce", "texels", "pages", "export"}
+        job = self.bake_both_ways(farm, ROOM, outputs="lightmap,probes")
+        self.assertLessEqual(kept, reused(job))
+        job = self.bake_both_ways(farm, ROOM, outputs="lightmap,probes,lightgrid")
+        self.assertLessEqual(kept | {"probes", "probe-file"}, reused(job))
+
+    def other_values(self, row, base, chance):
+        """Values unlike the base's, which change a bake wherever they can."""
+        key, kind = row["key"], row["type"]
+        now = base.get(key, row["default"])
+        special = {
+            "sky.image": "a.hdr", "lightmap.only": '["*Floor*"]', "lightgrid.bounds": "3,4",
+            "lightmap.texels_per_meter": 2, "lightmap.samples": 3, "probes.samples": 5,
+            "rules.nodes": '[{"match": "*Wall*", "shadows": false, "density": 2}]',
+            "rules.lights": '[{"match": "*", "scale": 3}]',
+            "rules.materials": '[{"match": "*", "albedo": [0.1, 0.9, 0.2]}]'}
+        if key in special:
+            return [special[key]]
+        if kind == "choices":
+            chosen = set(now.split(","))
+            return [",".join(chosen ^ {name}) for name in row["choices"] if chosen != {name}]
+        if kind == "choice":
+            others = [name for name in row["choices"] if name != now]
+            return others if FULL else [chance.choice(others)]
+        if kind in ("integer", "number"):
+            start = now if isinstance(now, (int, float)) else 1
+            step = chance.randint(1, 3) if kind == "integer" else chance.uniform(0.2, 0.4)
+            return [start + step if start + step <= row["max"] else start - step]
+        return [{"boolean": json.dumps(not now), "text": "other", "color": "0.3,0.6,0.9",
+                 "pair": "3,4", "patterns": '["*a*"]', "rules": '[{"match": "*"}]'}[kind]]
+
+    def change_each_setting(self, farm, *parts, **base):
+        base, parts = {**SMALL, **base}, (sky("a.hdr", 200), lights(1), *parts)
+        chance = random.Random(7)
+        hashes(farm.bake(ROOM, *parts, **base))
+        tried = baked = 0
+        for row in farm.get("/settings").json["settings"]:
+            for value in self.other_values(row, base, chance):
+                with self.subTest(key=row["key"], value=value):
+                    job = self.bake_both_ways(farm, ROOM, *parts, **{**base, row["key"]: value})
+                    tried += 1
+                    baked += job["state"] == "succeeded" and bool(reused(job))
+        self.assertGreater(baked, tried / 2)
+
+    def test_no_setting_gives_a_stale_result(self):
+        farm = self.farm()
+        self.change_each_setting(farm, outputs="merged,probes,lightgrid")
+
+    @unittest.skipUnless(FULL, "long")
+    def test_nor_in_other_kinds_of_job(self):
+        farm = self.farm()
+        for outputs in ("lightmap", "ao", "probes", "lightgrid"):
+            self.change_each_setting(farm, outputs=outputs)
+        for target in ("godot", "league"):
+            self.change_each_setting(farm, outputs="lightmap,probes,lightgrid", target=target)
+
+
+class Cache(FarmTest):
+    def script(self, label="", size=1000, **more):
+        return {"outputs": [{"name": "scene", "size": size}], "label": label, "warnings": ["one"],
+                "plan": [stage("bake", 3, ["import"], outputs=[{"name": "part"}],
+                               warnings=["in {chunk}"], label=label),
+                         stage("write", 1, ["bake"], outputs=[artifact("result")], **more)]}
+
+    def test_an_unknown_kind_reads_every_setting(self):
+        farm = self.farm(1, "--cache", "1M")
+        first = farm.bake(self.script())
+        again = farm.bake(self.script())
+        self.assertEqual((run(again), outcome(again)), (set(), outcome(first)))
+        self.assertEqual(again["warnings"], ["one", "in 0", "in 1", "in 2"])
+        self.assertEqual(reused(farm.bake(self.script(), seed=1)), {"import"})
+        self.assertEqual(reused(farm.bake(self.script("other"))), set())
+
+    def test_projects_share_nothing(self):
+        farm = self.farm(1, "--cache", "1M")
+        farm.bake(self.script())
+        farm.token = farm.request("POST", "/tokens", {
+            "name": "ci", "role": "submitter", "project": "other"}).json["token"]
+        self.assertEqual(reused(farm.bake(self.script())), set())
+        self.assertEqual(run(farm.bake(self.script())), set())
+
+    def test_entries_go_with_the_last_job_that_used_them(self):
+        farm = self.farm(1, "--cache", "1M")
+        jobs = [farm.bake(self.script()) for _ in range(2)]
+        farm.request("DELETE", f"/jobs/{jobs[1]['id']}")
+        jobs[1] = farm.bake(self.script())
+        self.assertEqual(run(jobs[1]), set())
+        farm.request("DELETE", f"/jobs/{jobs[0]['id']}")
+        self.assertIn(b'"write"', farm.artifact(jobs[1]["id"], "result"))
+        farm.request("DELETE", f"/jobs/{jobs[1]['id']}")
+        wait_until(lambda: not farm.blobs(), "no blob is left")
+        self.assertEqual(reused(farm.bake(self.script())), set())
+
+    def test_the_least_recently_used_make_room(self):
+        farm = self.farm(1, "--cache", "1M")
+        a, b, c = (self.script(size=size) for size in (400_001, 400_002, 400_003))
+        for script in (a, b, a, c, self.script(size=2_000_000)):
+            farm.bake(script)
+        gone = {400_002, 2_000_000}
+        wait_until(lambda: not gone & blob_sizes(farm), "what does not fit has left the disk")
+        self.assertEqual([run(farm.bake(script)) for script in (a, c)], [set(), set()])
+        self.assertIn("import", run(farm.bake(b)))
+
+    def test_a_cancelled_job_leaves_its_finished_stages(self):
+        farm, gate = self.farm(1, "--cache", "1M"), self.gate()
+        script = self.script(gate=gate.path)
+        job = farm.submit(script)
+        gate.wait_for(1)
+        farm.request("POST", f"/jobs/{job}/cancel")
+        gate.open()
+        self.assertEqual(run(farm.bake(script)), {"write"})
+
+    def test_a_job_that_crashes_takes_its_inputs_out_of_the_cache(self):
+        farm = self.farm(1, "--cache", "1M")
+        for code, kept in (("bad_input", {"import", "bake"}), ("internal", set())):
+            script = self.script(code, error={"code": code, "message": "damaged"})
+            self.assert_failed(farm.bake(script), "damaged")
+            self.assertEqual(reused(farm.bake(script)), kept)
+
+
+if __name__ == "__main__":
+    unittest.main()
