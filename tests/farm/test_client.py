@@ -131,7 +131,7 @@ class PrivateFarm(ClientTest):
             "lightmap/1.exr", "file/sky.hdr"])
         settings = self.echo()["settings"]
         self.assertEqual((settings["seed"], settings["bounces"]), (7, 2))
-        self.bake(ECHO, "--set", f"sky.image={self.folder}/far/sky.hdr")
+        self.bake(script, "--set", f"sky.image={self.folder}/far/sky.hdr")
         self.assertEqual((self.uploads()[1:], self.echo()["settings"]["sky"]["image"]),
                          (["file/sky.hdr"], "sky.hdr"))
 
