@@ -1,5 +1,7 @@
 #include "common/buffer.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 void buffer_add(struct buffer *buffer, const void *data, size_t size)
@@ -11,6 +13,19 @@ void buffer_add(struct buffer *buffer, const void *data, size_t size)
     memcpy(buffer->bytes.items + kept, data, size);
     buffer->bytes.count = kept + size;
     buffer->start = 0;
+}
+
+void buffer_print(struct buffer *buffer, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        abort();
+    buffer_add(buffer, text, (size_t)size);
+    free(text);
 }
 
 size_t buffer_take(struct buffer *buffer, char *destination, size_t room)

@@ -17,6 +17,10 @@ static inline size_t buffer_size(const struct buffer *buffer)
 
 void buffer_add(struct buffer *buffer, const void *data, size_t size);
 
+/* Adds formatted text, with no terminator. */
+void buffer_print(struct buffer *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Moves up to `room` bytes out, and returns how many. */
 size_t buffer_take(struct buffer *buffer, char *destination, size_t room);
 

@@ -12,6 +12,7 @@
 #define LISTENING_PREFIX "Listening on "
 #define LISTENING_TOKEN "/#token="
 
+#define DATA_DATABASE "bakefarm.db"
 /* Parts of the server's data folder that a worker on the same disk uses too. */
 #define DATA_BLOBS "blobs"
 #define DATA_SCRATCH "tmp"

@@ -10,16 +10,23 @@ bakefarm_server_SOURCES = \
 	server/form.c server/form.h \
 	server/http/access.c \
 	server/http/admit.c \
+	server/http/backup.c \
 	server/http/daemon.c server/http/daemon.h \
 	server/http/dashboard.c \
 	server/http/downloads.c \
 	server/http/events.c \
+	server/http/feed.c server/http/feed.h \
 	server/http/jobs.c \
+	server/http/listener.c server/http/listener.h \
+	server/http/monitor.c \
+	server/http/openapi.c \
 	server/http/pack.c server/http/pack.h \
+	server/http/patience.c server/http/patience.h \
 	server/http/range.c server/http/range.h \
 	server/http/request.c server/http/request.h \
 	server/http/result.c \
 	server/http/routes.c server/http/routes.h \
+	server/http/schemas.c server/http/schemas.h \
 	server/http/service.c server/http/service.h \
 	server/http/submit.c \
 	server/http/uploads.c \
@@ -29,8 +36,11 @@ bakefarm_server_SOURCES = \
 	server/limits.h \
 	server/log.c server/log.h \
 	server/main.c \
+	server/options.c server/options.h \
 	server/plan.c server/plan.h \
+	server/restore.c server/restore.h \
 	server/store/access.c server/store/access.h \
+	server/store/changes.c server/store/changes.h \
 	server/store/db.c server/store/db.h \
 	server/store/jobs.c server/store/jobs.h \
 	server/store/leases.c server/store/leases.h \
@@ -40,6 +50,7 @@ bakefarm_server_SOURCES = \
 	server/store/reuse.c server/store/reuse.h \
 	server/store/schema.c server/store/schema.h \
 	server/store/search.c server/store/search.h \
+	server/store/snapshot.c server/store/snapshot.h \
 	server/store/stages.c server/store/stages.h \
 	server/store/tokens.c server/store/tokens.h \
 	server/store/uploads.c server/store/uploads.h \

@@ -72,7 +72,7 @@ static bool claim_lasting(struct data *data, const char *path, struct error *err
         return error_set(error, ERROR_CONFLICT, "another server is using %s", path);
     if (data->lock < 0)
         return error_set(error, ERROR_IO, "cannot lock %s: %s", path, strerror(errno));
-    data->database = mem_format("%s/bakefarm.db", data->path);
+    data->database = mem_format("%s/" DATA_DATABASE, data->path);
     return db_check_version(data->database, error);
 }
 

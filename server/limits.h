@@ -54,5 +54,6 @@ static inline bool id_is_valid(const char *text)
 #define MAX_CHUNK_FAILURES 3
 
 /* Connections */
-#define MAX_CONNECTIONS 16384
-#define IDLE_CONNECTION_SECONDS 60
+#define DEFAULT_CONNECTIONS 16384
+#define DEFAULT_TIMEOUT_SECONDS 60
+#define MIN_BODY_RATE 1024 /* bytes a second */

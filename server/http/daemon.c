@@ -1,14 +1,14 @@
 #include "server/http/daemon.h"
 
+#include "server/http/patience.h"
 #include "server/http/routes.h"
 #include "server/limits.h"
+#include "server/log.h"
 
-#include <err.h>
 #include <errno.h>
 #include <netdb.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 /* Handlers hash and sync files, so a few threads keep one upload from holding up the rest. */
 #define THREADS 4
@@ -16,58 +16,34 @@
 /* Most clients read no answer until they have sent their whole body, so that of a refused request
  * is read and dropped, up to this size. */
 #define MAX_DROPPED_BYTES (256 << 20)
+#define MAX_PEM_BYTES (1 << 20)
 
-static int bind_address(const struct addrinfo *address)
+/* Requests that change something, and all that fail. What workers do is too much to list, and their
+ * paths hold leases. */
+static bool is_worth_a_line(const struct request *request)
 {
-    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener < 0)
-        return -1;
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
-        listen(listener, SOMAXCONN) == 0)
-        return listener;
-    int cause = errno;
-    close(listener);
-    errno = cause;
-    return -1;
+    if (request->status == MHD_HTTP_INTERNAL_SERVER_ERROR)
+        return true;
+    if (request->farm->data->temporary)
+        return false;
+    if (request->route && request->route->roles == WORKERS)
+        return request->status >= 400 && request->status != MHD_HTTP_CONFLICT;
+    return request->status >= 400 ||
+           (request->route &&
+            (strcmp(request->route->method, "GET") != 0 || request->route->roles == OPERATOR));
 }
 
-static char *local_url(int listener)
+static void log_request(const struct request *request)
 {
-    struct sockaddr_storage address;
-    socklen_t size = sizeof address;
-    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-    getsockname(listener, (struct sockaddr *)&address, &size);
-    getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    if (strchr(host, ':'))
-        return mem_format("http://[%s]:%s", strcmp(host, "::") == 0 ? "::1" : host, port);
-    return mem_format("http://%s:%s", strcmp(host, "0.0.0.0") == 0 ? "127.0.0.1" : host, port);
-}
-
-int daemon_listen(const char *address, char **url, struct error *error)
-{
-    const char *colon = strrchr(address, ':');
-    char *end = NULL;
-    long port = colon ? strtol(colon + 1, &end, 10) : -1;
-    if (port < 0 || port > UINT16_MAX || colon == address || end == colon + 1 || *end) {
-        error_format(error, ERROR_BAD_REQUEST, "--listen takes HOST:PORT, not '%s'", address);
-        return -1;
-    }
-    int brackets = address[0] == '[' && colon[-1] == ']';
-    char *host = mem_format("%.*s", (int)(colon - address) - 2 * brackets, address + brackets);
-    struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int status = getaddrinfo(host, colon + 1, &hints, &found);
-    int listener = status == 0 ? bind_address(found) : -1;
-    if (listener < 0)
-        error_format(error, ERROR_IO, "cannot listen on %s: %s", address,
-                     status ? gai_strerror(status) : strerror(errno));
-    else
-        *url = local_url(listener);
-    if (status == 0)
-        freeaddrinfo(found);
-    free(host);
-    return listener;
+    char client[NI_MAXHOST] = "";
+    getnameinfo(MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+                    ->client_addr,
+                sizeof(struct sockaddr_in6), client, sizeof client, NULL, 0, NI_NUMERICHOST);
+    bool known = request->access.token, secret = request->route && request->route->roles == WORKERS;
+    log_line("request client=%s project=%s token=%s status=%u %.16s %.256s%s%s", client,
+             known ? request->access.project_name : "-", known ? request->access.name : "-",
+             request->status, request->method, secret ? request->route->pattern : request->path,
+             request->failed ? ": " : "", request->failed ? request->error.message : "");
 }
 
 static void add_default_header(struct MHD_Response *response, const char *name, const char *value)
@@ -80,8 +56,9 @@ static enum MHD_Result send_response(struct request *request)
 {
     if (request->failed && request->status < 400)
         request_respond_error(request);
-    if (request->status == MHD_HTTP_INTERNAL_SERVER_ERROR)
-        warnx("%s", request->error.message);
+    request->service->answers[request->status / 100]++;
+    if (is_worth_a_line(request))
+        log_request(request);
     struct MHD_Response *response = request->response;
     if (!response)
         return MHD_NO;
@@ -95,6 +72,7 @@ static enum MHD_Result send_response(struct request *request)
 
 static enum MHD_Result begin(struct request *request)
 {
+    patience_start(request->connection);
     request->body_allowance = MAX_DROPPED_BYTES;
     request->failed =
         !routes_admit(request) || (request->handler->begin && !request->handler->begin(request));
@@ -112,6 +90,8 @@ static enum MHD_Result receive(struct request *request, const char *data, size_t
         request->failed = request->handler->receive
                               ? !request->handler->receive(request, data, size)
                               : !request_collect(request, data, size, MAX_FIELD_BYTES);
+    patience_extend(request->connection, size);
+    request->service->received_bytes += (long long)size;
     request->body_allowance -= (int64_t)size;
     return request->body_allowance >= 0 ? MHD_YES : MHD_NO;
 }
@@ -136,6 +116,7 @@ static enum MHD_Result serve(void *service, struct MHD_Connection *connection, c
         *size = 0;
         return receive(request, data, taken);
     }
+    patience_stop(connection);
     if (!request->failed)
         request->failed = !request->handler->answer(request);
     return request->failed || request->status ? send_response(request) : MHD_YES;
@@ -144,7 +125,8 @@ static enum MHD_Result serve(void *service, struct MHD_Connection *connection, c
 static void complete(void *unused, struct MHD_Connection *connection, void **context,
                      enum MHD_RequestTerminationCode code)
 {
-    (void)unused, (void)connection, (void)code;
+    (void)unused, (void)code;
+    patience_start(connection);
     struct request *request = *context;
     if (!request)
         return;
@@ -160,40 +142,76 @@ static void complete(void *unused, struct MHD_Connection *connection, void **con
 }
 
 /* Leaves half of the descriptors for files. */
-static unsigned connection_limit(void)
+static unsigned connection_limit(unsigned wanted)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    if (limit.rlim_cur < 2 * MAX_CONNECTIONS) {
-        limit.rlim_cur =
-            limit.rlim_max < 2 * MAX_CONNECTIONS ? limit.rlim_max : 2 * MAX_CONNECTIONS;
-        setrlimit(RLIMIT_NOFILE, &limit);
-        return (unsigned)limit.rlim_cur / 2;
-    }
-    return MAX_CONNECTIONS;
+    rlim_t needed = 2 * (rlim_t)wanted;
+    if (limit.rlim_cur >= needed)
+        return wanted;
+    limit.rlim_cur = limit.rlim_max < needed ? limit.rlim_max : needed;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return (unsigned)limit.rlim_cur / 2;
 }
 
-struct MHD_Daemon *daemon_start(struct service *service, int listener, struct error *error)
+/* `pem` holds the certificate and the key, or two NULLs. */
+static struct MHD_Daemon *start(struct service *service, int socket, char *const pem[2])
 {
+    unsigned connections = connection_limit((unsigned)service->limits.connections);
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
+        {MHD_OPTION_LISTEN_SOCKET, socket, NULL},
         {MHD_OPTION_THREAD_POOL_SIZE, THREADS, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, connection_limit(), NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_CONNECTION_SECONDS, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, connections, NULL},
+        /* One machine cannot shut the rest out, and yet it may be a proxy for nearly all. */
+        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, connections - connections / 4, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, service->limits.timeout_seconds, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL},
+        {pem[0] ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, pem[0]},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, pem[1]},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL},
     };
-    struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, serve, service,
-        MHD_OPTION_NOTIFY_COMPLETED, complete, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    if (!daemon)
+    return MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
+                                (pem[0] ? MHD_USE_TLS : 0),
+                            0, NULL, NULL, serve, service, MHD_OPTION_NOTIFY_COMPLETED, complete,
+                            NULL, MHD_OPTION_NOTIFY_CONNECTION, patience_notify, service->patience,
+                            MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+}
+
+static bool read_pem(const char *path, char **text, struct error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_set(error, ERROR_IO, "cannot read %s: %s", path, strerror(errno));
+    *text = mem_alloc(MAX_PEM_BYTES + 1, 1);
+    bool filled = fread(*text, 1, MAX_PEM_BYTES, file) > 0;
+    fclose(file);
+    return filled || error_set(error, ERROR_BAD_INPUT, "%s is empty, or no file", path);
+}
+
+struct MHD_Daemon *daemon_start(struct service *service, const struct listener *listener,
+                                struct error *error)
+{
+    char *pem[2] = {0};
+    bool read = !listener->certificate || (read_pem(listener->certificate, &pem[0], error) &&
+                                           read_pem(listener->key, &pem[1], error));
+    struct MHD_Daemon *daemon = read ? start(service, listener->socket, pem) : NULL;
+    if (read && !daemon && listener->certificate)
+        error_format(error, ERROR_BAD_INPUT,
+                     "cannot serve TLS: %s must hold a certificate and %s its key, both as PEM "
+                     "and with no passphrase",
+                     listener->certificate, listener->key);
+    else if (read && !daemon)
         error_format(error, ERROR_IO, "cannot start the HTTP server: %s", strerror(errno));
+    free(pem[0]);
+    free(pem[1]);
     return daemon;
 }
 
-void daemon_stop(struct MHD_Daemon *daemon, struct farm *farm)
+void daemon_stop(struct MHD_Daemon *daemon, struct service *service)
 {
     /* libmicrohttpd aborts if it stops with a connection suspended. */
-    farm_close(farm);
-    MHD_stop_daemon(daemon);
+    service_close(service);
+    if (daemon)
+        MHD_stop_daemon(daemon);
 }

@@ -136,10 +136,8 @@ static bool answer_log(struct request *request)
     bool found = farm_end(request->farm, job, &request->error);
     struct buffer text = {0};
     size_t i;
-    json_array_foreach (lines, i, line) {
-        buffer_add(&text, json_string_value(line), json_string_length(line));
-        buffer_add(&text, "\n", 1);
-    }
+    json_array_foreach (lines, i, line)
+        buffer_print(&text, "%s\n", json_string_value(line));
     json_decref(lines);
     return request_respond_text(request, "text/plain; charset=utf-8", &text) && found;
 }

@@ -18,13 +18,15 @@ struct pack {
     struct archive *archive;
     int64_t unwanted; /* bytes that are still to be dropped */
     struct buffer outbox;
-    bool finished;
+    bool finished, abandoned;
 };
 
 static la_ssize_t take_bytes(struct archive *archive, void *context, const void *data, size_t size)
 {
     (void)archive;
     struct pack *pack = context;
+    if (pack->abandoned)
+        return ARCHIVE_FATAL;
     size_t dropped = pack->unwanted < (int64_t)size ? (size_t)pack->unwanted : size;
     pack->unwanted -= (int64_t)dropped;
     if (dropped < size)
@@ -102,8 +104,8 @@ static ssize_t read_pack(void *context, uint64_t position, char *buffer, size_t 
 static void free_pack(void *context)
 {
     struct pack *pack = context;
-    /* libarchive fills up an entry that was cut off, however large it is. */
-    pack->unwanted = INT64_MAX;
+    /* Or libarchive would fill up an entry that was cut off, however large it is. */
+    pack->abandoned = true;
     archive_write_free(pack->archive);
     if (pack->file >= 0)
         close(pack->file);

@@ -30,6 +30,8 @@ const struct route routes[] = {
      .query = "label Range If-None-Match", .gives = "application/octet-stream"},
     {"GET", V1 "/jobs/{job}/log", VIEWERS, &log_handler, "Read a job's log", .query = "label",
      .gives = "text/plain"},
+    {"GET", V1 "/events", VIEWERS, &feed_handler, "Follow all of the project's jobs",
+     .gives = "text/event-stream"},
     {"GET", V1 "/settings", VIEWERS, &settings_handler, "Describe each setting", .gives = "object"},
 
     {"POST", V1 "/uploads", SUBMITTERS, &missing_handler,
@@ -50,6 +52,15 @@ const struct route routes[] = {
     {"GET", V1 "/projects", VIEWERS, &projects_handler, "List projects", .gives = "Projects"},
     {"PATCH", V1 "/projects/{project}", ADMINS, &change_project_handler,
      "Set a project's limits or retention", .takes = "ProjectChanges", .gives = "Project"},
+
+    {"GET", V1 "/backup", OPERATOR, &backup_handler, "Fetch a backup of the whole farm",
+     .gives = "application/x-tar"},
+    {"GET", V1 "/openapi.json", NO_TOKEN, &openapi_handler, "Fetch this document",
+     .gives = "object"},
+    {"GET", "/healthz", NO_TOKEN, &health_handler, "Check that the server works",
+     .gives = "object"},
+    {"GET", "/metrics", ANY_TOKEN, &metrics_handler, "Read metrics for Prometheus",
+     .gives = "text/plain"},
 
     {"POST", V1 "/work", WORKERS, &poll_handler, "Ask for chunks, and renew leases",
      .takes = "object", .gives = "object"},

@@ -45,6 +45,10 @@ extern const struct handler preview_handler, file_handler;                 /* do
 extern const struct handler poll_handler, progress_handler, input_handler; /* work.c */
 extern const struct handler result_handler;                                /* result.c */
 extern const struct handler dashboard_handler;                             /* dashboard.c */
+extern const struct handler feed_handler;                                  /* feed.c */
+extern const struct handler backup_handler;                                /* backup.c */
+extern const struct handler health_handler, metrics_handler;               /* monitor.c */
+extern const struct handler openapi_handler;                               /* openapi.c */
 extern const struct handler whoami_handler, tokens_handler;                /* access.c */
 extern const struct handler add_token_handler, revoke_token_handler;       /* access.c */
 extern const struct handler projects_handler, change_project_handler;      /* access.c */

@@ -14,8 +14,20 @@ void store_release_blob(struct db *db, const char *sha256)
            TEXT(sha256));
 }
 
+int64_t store_pause_collection(struct db *db)
+{
+    return db_integer(db, "INSERT INTO collection_pauses DEFAULT VALUES RETURNING id");
+}
+
+void store_resume_collection(struct db *db, int64_t pause)
+{
+    db_run(db, "DELETE FROM collection_pauses WHERE ? IN (0, id)", INT(pause));
+}
+
 json_t *store_take_unowned_blobs(struct db *db)
 {
+    if (db_integer(db, "SELECT count(*) FROM collection_pauses"))
+        return json_array();
     json_t *unowned = db_column(db, "SELECT sha256 FROM released_blobs AS r WHERE NOT EXISTS"
                                     " (SELECT 1 FROM blob_owners WHERE sha256 = r.sha256)");
     db_run(db, "DELETE FROM released_blobs WHERE true");

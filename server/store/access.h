@@ -10,3 +10,8 @@ void store_release_blob(struct db *db, const char *sha256);
 
 /* Empties that queue, and returns a new array of the hashes in it that nothing owns. */
 json_t *store_take_unowned_blobs(struct db *db);
+
+/* While there is a pause, that queue is left as it is. This returns the new one's number. */
+int64_t store_pause_collection(struct db *db);
+/* With 0, it ends every pause. */
+void store_resume_collection(struct db *db, int64_t pause);

@@ -57,6 +57,14 @@ bool store_check_storage(struct db *db, int64_t project, int64_t more_bytes, str
                                (long long)limit);
 }
 
+json_t *store_view_totals(struct db *db)
+{
+    return db_row(db, "SELECT (SELECT sum(bytes) FROM projects) AS stored_bytes,"
+                      " total(state = 'succeeded') AS jobs_succeeded,"
+                      " total(state = 'failed') AS jobs_failed,"
+                      " total(state = 'cancelled') AS jobs_cancelled FROM jobs");
+}
+
 /* Jobs that ended before this time go. */
 static double expiry_of(struct db *db, const json_t *project)
 {
@@ -81,9 +89,10 @@ json_t *store_list_expired_jobs(struct db *db, int limit)
     json_t *expired = json_array(), *project;
     size_t i;
     json_array_foreach (projects, i, project) {
-        json_t *jobs = db_column(
+        json_t *jobs = db_rows(
             db,
-            "SELECT number FROM jobs WHERE project = ? AND ended_at < ? ORDER BY ended_at LIMIT ?",
+            "SELECT number, id, (SELECT name FROM projects WHERE id = ?1) AS project FROM jobs"
+            " WHERE jobs.project = ?1 AND ended_at < ?2 ORDER BY ended_at LIMIT ?3",
             INT(field_integer(project, "id")), REAL(expiry_of(db, project)),
             INT((size_t)limit - json_array_size(expired)));
         json_array_extend(expired, jobs);

@@ -18,5 +18,8 @@ void store_change_project(struct db *db, int64_t project, const json_t *changes)
 bool store_check_queue(struct db *db, int64_t project, int64_t more_jobs, struct error *error);
 bool store_check_storage(struct db *db, int64_t project, int64_t more_bytes, struct error *error);
 
-/* A new array of the numbers of up to `limit` ended jobs that their projects keep no longer. */
+/* A new object of sums over all projects: the bytes that they hold, and their ended jobs. */
+json_t *store_view_totals(struct db *db);
+
+/* A new array of {number, id, project}: up to `limit` ended jobs that are kept no longer. */
 json_t *store_list_expired_jobs(struct db *db, int limit);

@@ -102,6 +102,7 @@ static const char *const upgrades[] = {
     "  PRIMARY KEY (stage, chunk, position)) STRICT, WITHOUT ROWID;"
     "CREATE INDEX outputs_by_blob ON outputs (sha256, job);"
     "CREATE INDEX outputs_by_job ON outputs (job, role, name);"
+    "CREATE TABLE collection_pauses (id INTEGER PRIMARY KEY) STRICT;"
     "CREATE TABLE released_blobs (sha256 TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;"
     "CREATE TRIGGER output_deleted AFTER DELETE ON outputs BEGIN"
     "  INSERT INTO released_blobs VALUES (old.sha256) ON CONFLICT DO NOTHING; END;"

@@ -71,7 +71,10 @@ bool store_find_token(struct db *db, const char *token, struct access *access)
     /* The search's timing tells of the hash at most, which does not lead back to a token. */
     struct digest hash = digest_of_text(token);
     json_t *row =
-        db_row(db, "SELECT id, project, name, role FROM tokens WHERE sha256 = ?", TEXT(hash.hex));
+        db_row(db,
+               "SELECT t.id, project, t.name, role, p.name AS project_name FROM tokens AS t"
+               " JOIN projects AS p ON p.id = project WHERE sha256 = ?",
+               TEXT(hash.hex));
     enum role role;
     bool found = role_from_name(field_text(row, "role"), &role);
     if (found) {
@@ -80,6 +83,8 @@ bool store_find_token(struct db *db, const char *token, struct access *access)
         access->role =
             role == ROLE_ADMIN && access->project == DEFAULT_PROJECT ? ROLE_OPERATOR : role;
         snprintf(access->name, sizeof access->name, "%s", field_text(row, "name"));
+        snprintf(access->project_name, sizeof access->project_name, "%s",
+                 field_text(row, "project_name"));
     }
     json_decref(row);
     return found;

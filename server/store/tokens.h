@@ -6,8 +6,6 @@
 
 /* Its admins are the farm's operators, and workers' tokens belong to it. */
 #define DEFAULT_PROJECT 1
-/* The name of the token in admin.token. */
-#define FIRST_TOKEN_NAME "admin"
 
 enum role {
     ROLE_VIEWER,
@@ -25,7 +23,7 @@ bool role_from_name(const char *name, enum role *role);
 struct access {
     int64_t token, project;
     enum role role;
-    char name[MAX_ID_BYTES + 1]; /* the token's */
+    char name[MAX_ID_BYTES + 1], project_name[MAX_ID_BYTES + 1];
 };
 
 /* For the tokens that the server makes itself at each start. It replaces one of that name. */
