@@ -191,6 +191,9 @@ json_t *submission_send(const struct submission *submission, struct session *ses
     char *settings = json_dumps(submission->settings, JSON_COMPACT);
     add_field(form, "settings", settings);
     free(settings);
+    /* Nobody watches a private farm's dashboard. */
+    if (session->server)
+        add_field(form, "live_preview", "false");
     if (submission->arguments->name)
         add_field(form, "name", submission->arguments->name);
     for (size_t i = 0; i < submission->uploads.count; i++) {

@@ -74,6 +74,7 @@ struct settings {
     float exposure;
     bool check_only;
     bool reuse;
+    bool live_preview;
     struct {
         float scale; /* metres to a unit of the file, overriding what the file says */
         int up;

@@ -68,6 +68,8 @@ const struct setting settings_table[] = {
      .help = "Stops after the atlas and the checks. The manifest says what the bake would need."},
     {ROW(reuse, BOOLEAN), .initial = "true",
      .help = "Takes unchanged stages from the project's earlier jobs. The results are the same."},
+    {ROW(live_preview, BOOLEAN), .initial = "true",
+     .help = "Gives the dashboard a thumbnail and an early view. It changes no result."},
 
     {ROW(scene.scale, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
      .help = "Metres to one unit of the file. auto believes the file."},

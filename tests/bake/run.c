@@ -77,6 +77,8 @@ struct run run_job(const json_t *settings, const struct run_options *options)
                         .stages = json_pack("[{ss ss si s[{ss}]}]", "name", "import", "kind",
                                             "import", "chunks", 1, "needs", "stage", "upload"),
                         .pool = pool_new(options->threads ? options->threads : 1)};
+    if (!json_object_get(settings, "live_preview"))
+        json_object_set_new(farm.settings, "live_preview", json_false());
     do
         ARRAY_PUSH(farm.workers, loaded_new());
     while ((int)farm.workers.count < options->workers);
@@ -96,6 +98,8 @@ struct run run_job(const json_t *settings, const struct run_options *options)
     for (size_t i = 0; i < farm.outputs.count; i++) {
         if (farm.outputs.items[i].artifact) {
             ARRAY_PUSH(run.artifacts, farm.outputs.items[i]);
+        } else if (strncmp(farm.outputs.items[i].name, "preview/", strlen("preview/")) == 0) {
+            ARRAY_PUSH(run.previews, farm.outputs.items[i]);
         } else {
             free(farm.outputs.items[i].name);
             free(farm.outputs.items[i].content.data);
@@ -110,13 +114,19 @@ struct run run_job(const json_t *settings, const struct run_options *options)
     return run;
 }
 
+static void free_outputs(struct task_output *outputs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(outputs[i].name);
+        free(outputs[i].content.data);
+    }
+    free(outputs);
+}
+
 void run_clear(struct run *run)
 {
-    for (size_t i = 0; i < run->artifacts.count; i++) {
-        free(run->artifacts.items[i].name);
-        free(run->artifacts.items[i].content.data);
-    }
-    free(run->artifacts.items);
+    free_outputs(run->artifacts.items, run->artifacts.count);
+    free_outputs(run->previews.items, run->previews.count);
 }
 
 struct bytes run_artifact(const struct run *run, const char *name)

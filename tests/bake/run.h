@@ -12,10 +12,10 @@ struct run_options {
 struct run {
     bool ok;
     struct error error;
-    ARRAY(struct task_output) artifacts;
+    ARRAY(struct task_output) artifacts, previews;
 };
 
-/* `settings` are as a user gives them. */
+/* `settings` are as a user gives them, but live_preview is off unless they name it. */
 struct run run_job(const json_t *settings, const struct run_options *options);
 void run_clear(struct run *run);
 

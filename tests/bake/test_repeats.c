@@ -100,9 +100,35 @@ START_TEST(exposure_ignores_outputs_sizes_quality_and_seed)
 }
 END_TEST
 
+static void assert_same_outputs(const struct task_output *a, const struct task_output *b,
+                                size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        ck_assert_uint_eq(a[i].content.size, b[i].content.size);
+        ck_assert_msg(memcmp(a[i].content.data, b[i].content.data, a[i].content.size) == 0,
+                      "%s differs", a[i].name);
+    }
+}
+
+START_TEST(the_live_preview_repeats_and_changes_no_artifact)
+{
+    struct run without = run_on(1, "", 1, 2), first = run_on(1, ", 'live_preview': true", 1, 1),
+               second = run_on(1, ", 'live_preview': true", 2, 3);
+    ck_assert_uint_eq(without.previews.count, 0);
+    ck_assert_uint_eq(first.previews.count, 4);
+    ck_assert_uint_eq(first.artifacts.count, without.artifacts.count);
+    assert_same_outputs(first.artifacts.items, without.artifacts.items, first.artifacts.count);
+    assert_same_outputs(first.previews.items, second.previews.items, first.previews.count);
+    run_clear(&without);
+    run_clear(&first);
+    run_clear(&second);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_workers_change_no_byte);
+    tcase_add_test(tests, the_live_preview_repeats_and_changes_no_artifact);
     tcase_add_test(tests, other_light_keeps_the_layout);
     tcase_add_test(tests, exposure_ignores_outputs_sizes_quality_and_seed);
 }

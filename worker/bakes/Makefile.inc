@@ -35,6 +35,11 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/stitch.c worker/bakes/lightmap/stitch.h \
 	worker/bakes/lightmap/texel_stage.c \
 	worker/bakes/loaded.c worker/bakes/loaded.h \
+	worker/bakes/preview/camera.c worker/bakes/preview/camera.h \
+	worker/bakes/preview/glance.c worker/bakes/preview/glance.h \
+	worker/bakes/preview/live_preview.c worker/bakes/preview/live_preview.h \
+	worker/bakes/preview/sketch.c worker/bakes/preview/sketch.h \
+	worker/bakes/preview/thumbnail.c worker/bakes/preview/thumbnail.h \
 	worker/bakes/probes/listed.c worker/bakes/probes/listed.h \
 	worker/bakes/probes/probes.c worker/bakes/probes/probes.h \
 	worker/bakes/stages.c worker/bakes/stages.h \

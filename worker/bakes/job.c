@@ -5,6 +5,7 @@
 #include "worker/bakes/lightgrid/lightgrid.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/loaded.h"
+#include "worker/bakes/preview/live_preview.h"
 #include "worker/bakes/probes/probes.h"
 #include "worker/bakes/survey.h"
 #include "worker/bakes/upload.h"
@@ -66,6 +67,7 @@ static bool plan_light(json_t *plan, const struct geometry *geometry,
 {
     survey_plan(plan, geometry);
     bounce_plan(plan, geometry, settings);
+    live_preview_plan(plan, geometry, settings);
     if (settings->outputs & OUTPUT_PROBES && !probes_plan(plan, geometry, settings, error))
         return false;
     if (settings->outputs & OUTPUT_LIGHTGRID)
@@ -160,6 +162,7 @@ bool job_write_manifest(struct task *task, struct error *error)
     json_t *manifest = json_pack("{si so s[]}", "version", 1, "settings",
                                  json_deep_copy(task->resolved_settings), "warnings");
     json_object_del(json_object_get(manifest, "settings"), "reuse");
+    json_object_del(json_object_get(manifest, "settings"), "live_preview");
     bool ok = true;
     for (const struct task_input *input = NULL;
          ok && (input = task_next_input(task, NULL, "notes", input));) {

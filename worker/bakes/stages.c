@@ -6,6 +6,7 @@
 #include "worker/bakes/lightgrid/lightgrid.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/lightmap/merge.h"
+#include "worker/bakes/preview/live_preview.h"
 #include "worker/bakes/probes/probes.h"
 #include "worker/bakes/survey.h"
 #include "worker/bakes/upload.h"
@@ -20,6 +21,7 @@ static const struct {
     {"lights", job_light},
     {"survey", survey_run},
     {"bounce", bounce_run},
+    {"live-preview", live_preview_run},
     {"atlas", lightmap_run_atlas},
     {"patches", lightmap_run_patches},
     {"texels", lightmap_run_texels},

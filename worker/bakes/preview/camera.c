@@ -1,0 +1,127 @@
+#include "worker/bakes/preview/camera.h"
+
+#include "common/memory.h"
+
+enum {
+    FLOORS = 256,
+    CANDIDATES = 40,
+    COLUMNS = 8,
+    ROWS = 5,
+    FRAMED_TRIANGLES = 512
+};
+
+/* With this share of the lit floor under a ceiling, the scene is seen from inside. */
+#define INDOOR_SHARE 0.25f
+
+static const vec3 up = {0, 1, 0};
+
+struct rooms {
+    vec3 floors[FLOORS];
+    float headrooms[FLOORS];
+    size_t count;
+};
+
+vec3 camera_ray(const struct camera *camera, vec2 at)
+{
+    vec3 forward = v3_normalize(v3_sub(camera->target, camera->eye));
+    vec3 right = v3_normalize(v3_cross(forward, up));
+    vec3 ray = v3_madd(forward, right, (2 * at.x - 1) * CAMERA_SPREAD * CAMERA_ASPECT);
+    return v3_normalize(v3_madd(ray, v3_cross(right, forward), (1 - 2 * at.y) * CAMERA_SPREAD));
+}
+
+/* Collects lit floors that are under a ceiling. Returns how many floors it tried. */
+static size_t find_rooms(const struct world *world, const struct site *sites, const vec3 *light,
+                         size_t count, struct rooms *rooms)
+{
+    size_t tried = 0;
+    for (uint32_t i = 0; i < count && tried < FLOORS; i++) {
+        size_t at = random_mix(i, 1) % count;
+        if (sites[at].face.y < 0.9f || !(v3_largest(light[at]) > 0))
+            continue;
+        tried++;
+        struct hit hit = trace_one(world->tracer, sites[at].position, up, INFINITY);
+        if (hit.triangle != NO_TRIANGLE && hit.face.y < 0) {
+            rooms->floors[rooms->count] = sites[at].position;
+            rooms->headrooms[rooms->count++] = hit.distance;
+        }
+    }
+    return tried;
+}
+
+/* A good view is deep, has many differently turned faces, and shows no backs. */
+static float rate(const struct world *world, const struct camera *camera, float headroom)
+{
+    float score = 0;
+    vec3 last = {0};
+    for (int row = 0; row < ROWS; row++)
+        for (int column = 0; column < COLUMNS; column++) {
+            vec3 ray = camera_ray(
+                camera, (vec2){((float)column + 0.5f) / COLUMNS, ((float)row + 0.5f) / ROWS});
+            struct hit hit = trace_one(world->tracer, camera->eye, ray, INFINITY);
+            if (hit.triangle == NO_TRIANGLE)
+                continue;
+            vec3 face = v3_normalize(hit.face);
+            float depth = logf(0.5f + minf(hit.distance / headroom, 4));
+            score += v3_dot(face, ray) > 0 ? -1 : depth + (v3_dot(face, last) < 0.9f ? 0.5f : 0);
+            last = face;
+        }
+    return score;
+}
+
+/* Replaces `best` with the best view towards the middle of the rooms, if there is any. */
+static void look_inside(const struct world *world, const struct rooms *rooms, struct camera *best)
+{
+    float *sorted = mem_copy(rooms->headrooms, rooms->count, sizeof *sorted);
+    qsort(sorted, rooms->count, sizeof *sorted, floats_ascending);
+    float headroom = sorted[rooms->count / 2], best_score = -INFINITY;
+    free(sorted);
+    vec3 middle = {0};
+    for (size_t i = 0; i < rooms->count; i++)
+        middle = v3_madd(middle, rooms->floors[i], 1 / (float)rooms->count);
+    for (size_t i = 0, rated = 0; i < rooms->count && rated < CANDIDATES; i++) {
+        vec3 eye = v3_madd(rooms->floors[i], up, 0.5f * headroom);
+        float reach = hypotf(middle.x - eye.x, middle.z - eye.z);
+        /* Lower places are under furniture. */
+        if (rooms->headrooms[i] < 0.8f * headroom || !(reach > 0.1f * headroom))
+            continue;
+        struct camera camera = {eye, {middle.x, eye.y - 0.12f * reach, middle.z}};
+        float score = rate(world, &camera, headroom);
+        rated++;
+        if (score > best_score) {
+            best_score = score;
+            *best = camera;
+        }
+    }
+}
+
+/* Frames where the triangles are, not their area, so that a vast ground does not count. */
+static struct camera look_from_above(const struct geometry *geometry)
+{
+    float places[3][FRAMED_TRIANGLES], low[3], high[3];
+    for (uint32_t i = 0; i < FRAMED_TRIANGLES; i++) {
+        size_t triangle = i * geometry->triangle_count / FRAMED_TRIANGLES;
+        vec3 corner = geometry->positions[geometry->triangles[triangle].corners[i % 3]];
+        for (int axis = 0; axis < 3; axis++)
+            places[axis][i] = v3_axis(corner, axis);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        qsort(places[axis], FRAMED_TRIANGLES, sizeof(float), floats_ascending);
+        low[axis] = places[axis][FRAMED_TRIANGLES / 50];
+        high[axis] = places[axis][FRAMED_TRIANGLES - 1 - FRAMED_TRIANGLES / 50];
+    }
+    vec3 middle = v3_lerp(v3_from(low), v3_from(high), 0.5f);
+    float size = maxf(v3_length(v3_sub(v3_from(high), v3_from(low))),
+                      0.01f * v3_length(box_size(geometry->bounds)));
+    return (struct camera){v3_madd(middle, (vec3){0.42f, 0.5f, 0.62f}, size), middle};
+}
+
+struct camera camera_choose(const struct world *world, const struct site *sites, const vec3 *light,
+                            size_t count)
+{
+    struct camera camera = look_from_above(world->geometry);
+    struct rooms rooms = {0};
+    size_t floors = find_rooms(world, sites, light, count, &rooms);
+    if ((float)rooms.count > INDOOR_SHARE * (float)floors)
+        look_inside(world, &rooms, &camera);
+    return camera;
+}
