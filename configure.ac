@@ -29,6 +29,7 @@ NEED_MODULE([SQLITE], [sqlite3 >= 3.37], [libsqlite3-dev])
 NEED_MODULE([UV], [libuv], [libuv1-dev])
 NEED_MODULE([CURL], [libcurl], [libcurl4-openssl-dev])
 NEED_MODULE([NETTLE], [nettle], [nettle-dev])
+NEED_MODULE([SECCOMP], [libseccomp >= 2.5], [libseccomp-dev])
 NEED_MODULE([ARCHIVE], [libarchive], [libarchive-dev])
 
 # Scenes and images

@@ -21,6 +21,7 @@ libfarm_a_SOURCES = \
 	common/digest.c common/digest.h \
 	common/field.h \
 	common/folder.c common/folder.h \
+	common/machine.c common/machine.h \
 	common/options.c common/options.h \
 	common/process.c common/process.h \
 	common/protocol.h \

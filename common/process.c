@@ -5,7 +5,6 @@
 #include <err.h>
 #include <errno.h>
 #include <limits.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -76,14 +75,6 @@ char *process_describe_end(int status)
     if (WIFEXITED(status))
         return mem_format("exited with status %d", WEXITSTATUS(status));
     return mem_format("was ended by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
-}
-
-int process_core_count(void)
-{
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        return CPU_COUNT(&cores);
-    return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 int process_watch_stop_signals(void)

@@ -21,9 +21,6 @@ int process_wait(pid_t pid);
 /* "exited with status 1" or "was ended by signal 11 (Segmentation fault)". The caller frees it. */
 char *process_describe_end(int status);
 
-/* How many cores this process may run on. */
-int process_core_count(void);
-
 /* Blocks SIGINT, SIGTERM and SIGHUP, and returns a descriptor that is readable once one has come.
  * Also ignores SIGPIPE. Call it before any thread starts. */
 int process_watch_stop_signals(void);

@@ -1,6 +1,7 @@
 #include "server/crew.h"
 
 #include "common/clock.h"
+#include "common/machine.h"
 #include "common/process.h"
 #include "common/protocol.h"
 #include "server/store/access.h"
@@ -26,7 +27,7 @@ struct crew {
 
 static bool start(const struct crew *crew, struct hand *hand, struct error *error)
 {
-    int threads = (process_core_count() + crew->count - 1) / crew->count;
+    int threads = (machine_cores("") + crew->count - 1) / crew->count;
     char *threads_text = mem_format("%d", threads);
     const char *arguments[] = {"bakefarm-worker", "--server",  crew->url,    "--server-data",
                                crew->data->path,  "--threads", threads_text, NULL};

@@ -1,3 +1,4 @@
+#include "common/machine.h"
 #include "common/options.h"
 #include "common/process.h"
 #include "common/protocol.h"
@@ -29,7 +30,7 @@ static struct agent_options parse_options(int count, char **arguments)
         {"server-data", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},           {0},
     };
-    struct agent_options options = {.threads = process_core_count()};
+    struct agent_options options = {.threads = machine_cores("")};
     for (int option; (option = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
         switch (option) {
         case 's':

@@ -12,7 +12,7 @@ static bool map_file(const char *path, struct bytes *bytes, struct error *error)
 {
     struct stat status;
     const void *data = MAP_FAILED;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = open(basename(path), O_RDONLY | O_CLOEXEC);
     if (file >= 0 && fstat(file, &status) == 0)
         data = status.st_size ? mmap(NULL, (size_t)status.st_size, PROT_READ,
                                      MAP_PRIVATE | MAP_POPULATE, file, 0)
@@ -65,7 +65,7 @@ void blob_files_release(struct blob_files *files, bool kept_too)
 char *blob_files_write(const char *folder, struct bytes bytes, struct error *error)
 {
     char *path = mem_format("%s/out-XXXXXX", folder);
-    FILE *file = fdopen(mkstemp(path), "wb");
+    FILE *file = fdopen(mkstemp(path + (basename(folder) - folder)), "wb");
     bool written = file && (!bytes.size || fwrite(bytes.data, bytes.size, 1, file) == 1);
     if (file && fclose(file) == 0 && written)
         return path;

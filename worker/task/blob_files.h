@@ -1,4 +1,5 @@
-/* The files through which blobs pass between the agent and the baker. */
+/* The files through which blobs pass between the agent and the baker. The working folder must be
+ * the job's: inputs lie in it, and outputs in a folder just below it. */
 #pragma once
 
 #include "common/error.h"

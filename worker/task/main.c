@@ -2,10 +2,12 @@
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/stages.h"
 #include "worker/task/blob_files.h"
+#include "worker/task/confine.h"
 
 #include <malloc.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     PROGRESS_INTERVAL_MS = 50,
@@ -13,7 +15,8 @@ enum {
 };
 
 struct baker {
-    struct pool *pool;
+    int threads;
+    struct pool *pool; /* NULL until the first task */
     struct loaded *loaded;
     struct blob_files files;
     _Atomic int64_t next_progress_ms;
@@ -71,6 +74,20 @@ static bool write_outputs(const struct task *task, const char *folder, json_t *l
     return true;
 }
 
+/* The first task shows where the job's files are. Threads start only then, so that they are
+ * confined too. */
+static bool enter_job(struct baker *baker, const char *folder, struct error *error)
+{
+    if (baker->pool)
+        return true;
+    char *home = mem_format("%s/..", folder);
+    bool confined = confine(home, error);
+    free(home);
+    if (confined)
+        baker->pool = pool_new(baker->threads);
+    return confined;
+}
+
 static bool run(struct baker *baker, json_t *request, struct task *task, json_t *outputs,
                 struct error *error)
 {
@@ -82,6 +99,9 @@ static bool run(struct baker *baker, json_t *request, struct task *task, json_t 
                     &task->resolved_settings, "inputs", &list, "folder", &folder) != 0 ||
         chunk < 0 || chunk >= chunks)
         return error_set(error, ERROR_INTERNAL, "a task is malformed");
+    if (!enter_job(baker, folder, error))
+        return false;
+    task->pool = baker->pool;
     task->chunk = (size_t)chunk;
     task->chunks = (size_t)chunks;
     task->input_count = json_array_size(list);
@@ -95,10 +115,7 @@ static bool run(struct baker *baker, json_t *request, struct task *task, json_t 
 
 static void answer(struct baker *baker, const char *line)
 {
-    struct task task = {.pool = baker->pool,
-                        .loaded = baker->loaded,
-                        .on_progress = say_progress,
-                        .listener = baker};
+    struct task task = {.loaded = baker->loaded, .on_progress = say_progress, .listener = baker};
     struct error error;
     json_t *request = json_loads(line, 0, NULL), *outputs = json_array();
     bool ok = run(baker, request, &task, outputs, &error);
@@ -128,7 +145,7 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
 
-    struct baker baker = {.pool = pool_new((int)threads), .loaded = loaded_new()};
+    struct baker baker = {.threads = (int)threads, .loaded = loaded_new()};
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, stdin) > 0;)
         answer(&baker, line);
@@ -136,5 +153,6 @@ int main(int argc, char **argv)
     loaded_free(baker.loaded);
     blob_files_release(&baker.files, true);
     pool_free(baker.pool);
-    return 0;
+    /* A leak check at exit would need calls that are no longer allowed. */
+    _exit(0);
 }
