@@ -7,6 +7,7 @@
 /* Shares come from sums of floats. */
 #define SHARE_TOLERANCE 1e-4
 #define MAX_ACTIVITY_BYTES 200
+#define MAX_FEATURES 16
 #define MAX_NOTE_BYTES 4096
 #define MAX_CHUNK_SECONDS 1e9
 
@@ -83,6 +84,9 @@ static bool check_stage(const json_t *stage, const struct totals *totals, struct
     if (!is_count(json_object_get(stage, "chunks"), INT32_MAX) ||
         !is_absent_or_count(stage, "units", MAX_UNITS))
         return error_set(error, ERROR_INTERNAL, "its chunks and units must be counts");
+    if (!is_absent_or_count(stage, "memory", INT64_MAX) ||
+        !is_absent_or_texts(stage, "features", MAX_FEATURES))
+        return error_set(error, ERROR_INTERNAL, "its memory must be a count, its features names");
     if (field_number(stage, "share") < 0)
         return error_set(error, ERROR_INTERNAL, "its share is negative");
     if (needs && (!json_is_array(needs) || json_array_size(needs) > MAX_JOB_STAGES))

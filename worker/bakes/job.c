@@ -17,6 +17,10 @@
 #define PLANNER_SHARE 0.005
 #define PLANNED_SHARE 0.985
 
+/* Fitted to the peak resident size of bakers with two threads; see docs/checks.md. */
+#define BASE_BYTES 35e6
+#define TRIANGLE_BYTES 170.0
+
 /* A new array: `earlier`, then the plan's stages. */
 static json_t *stage_names(const json_t *earlier, const json_t *plan)
 {
@@ -39,8 +43,16 @@ static double share_left(const struct task *task)
     return json_number_value(json_object_get(task->params, "share_left"));
 }
 
+/* Each stage holds the scene, besides what it has said that it needs. */
+static void add_scene_memory(json_t *plan, size_t bytes)
+{
+    for (size_t i = 0; i < json_array_size(plan); i++)
+        plan_add_memory(json_array_get(plan, i), (double)bytes);
+}
+
 void job_finish_plan(struct task *task)
 {
+    add_scene_memory(task->plan, task_param(task, "scene_memory"));
     json_t *names = stage_names(json_object_get(task->params, "earlier_stages"), task->plan);
     json_t *manifest = plan_add(
         task->plan, &(struct stage){.name = "manifest", .activity = "Writing the manifest"});
@@ -75,25 +87,43 @@ static bool plan_light(json_t *plan, const struct geometry *geometry,
     return true;
 }
 
+static size_t scene_memory(const struct task *task, const struct geometry *geometry)
+{
+    size_t bytes = (size_t)(BASE_BYTES + TRIANGLE_BYTES * (double)geometry->triangle_count);
+    for (size_t i = 0; i < task->input_count; i++)
+        bytes += task->inputs[i].bytes.size;
+    for (size_t i = 0; i < task->outputs.count; i++)
+        bytes += task->outputs.items[i].content.size;
+    return bytes;
+}
+
 static bool plan_job(struct task *task, const struct geometry *geometry, struct error *error)
 {
     const struct settings *settings = &task->settings;
     json_t *plan = task->plan = json_array();
     json_t *patches = lightmap_plan(plan, geometry, settings);
-    checks_plan(plan, settings, patches != NULL);
-    size_t checking = json_array_size(plan);
+    json_t *checks = checks_plan(plan, settings, patches != NULL);
+    size_t checking = json_array_size(plan), scene = scene_memory(task, geometry);
     if (!plan_light(plan, geometry, settings, error))
         return false;
-    /* A check plans the light too, so that it fails where the bake would. */
-    while (settings->check_only && json_array_size(plan) > checking)
-        json_array_remove(plan, checking);
-
+    double pages = patches ? lightmap_memory(settings) : 0;
+    if (settings->check_only) {
+        /* A check plans the light too, so that it fails where the bake would. */
+        plan_param(checks, "peak_memory", scene + (size_t)fmax(plan_memory(plan), pages));
+        while (json_array_size(plan) > checking)
+            json_array_remove(plan, checking);
+    } else if (patches) {
+        /* So that a job whose pages no worker can hold is refused before any ray is traced. */
+        plan_add_memory(patches, pages);
+    }
+    add_scene_memory(plan, scene);
     if (!patches) {
         job_finish_plan(task);
         return true;
     }
     double later = lightmap_cost(settings), per_cost = share_left(task) / (plan_cost(plan) + later);
     hand_over(patches, json_object_get(task->params, "earlier_stages"), plan, later * per_cost);
+    plan_param(patches, "scene_memory", scene);
     plan_set_shares(plan, per_cost);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "worker/task/confine.h"
 
 #include <malloc.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -141,6 +142,8 @@ int main(int argc, char **argv)
               stderr);
         return 2;
     }
+    /* Slurm and systemd signal every process of a worker, which then wants its chunk finished. */
+    signal(SIGTERM, SIG_IGN);
     /* Chunks ask for the same large blocks again and again. Keeping them saves the page faults. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);

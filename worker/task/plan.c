@@ -12,6 +12,9 @@ json_t *plan_add(json_t *plan, const struct stage *stage)
                               (json_int_t)(stage->chunks ? stage->chunks : 1), "params", "share",
                               LEAST_COST + stage->cost, "activity", stage->activity, "units",
                               (json_int_t)stage->units, "needs");
+    plan_add_memory(entry, stage->memory);
+    if (stage->feature)
+        json_object_set_new(entry, "features", json_pack("[s]", stage->feature));
     json_array_append_new(plan, entry);
     return entry;
 }
@@ -39,6 +42,24 @@ size_t plan_chunks(double rays)
     /* The root lets both the number of chunks and their length grow with the work. */
     double pieces = rays / 4e5;
     return (size_t)fmin(fmax(fmin(pieces, 2 * sqrt(pieces)), 1), 4096);
+}
+
+static double memory_of(const json_t *stage)
+{
+    return json_number_value(json_object_get(stage, "memory"));
+}
+
+double plan_memory(const json_t *plan)
+{
+    double most = 0;
+    for (size_t i = 0; i < json_array_size(plan); i++)
+        most = fmax(most, memory_of(json_array_get(plan, i)));
+    return most;
+}
+
+void plan_add_memory(json_t *stage, double bytes)
+{
+    json_object_set_new(stage, "memory", json_integer((json_int_t)(memory_of(stage) + bytes)));
 }
 
 static json_t *share_of(const json_t *plan, size_t index)

@@ -3,15 +3,14 @@
 #include "worker/bakes/checks/parts.h"
 #include "worker/task/plan.h"
 
-void checks_plan(json_t *plan, const struct settings *settings, bool has_atlas)
+json_t *checks_plan(json_t *plan, const struct settings *settings, bool has_atlas)
 {
     json_t *stage = plan_add(
         plan, &(struct stage){.name = "checks", .activity = "Checking the scene", .cost = 1e4});
     need_scene(stage);
-    if (settings->check_only)
-        plan_need(stage, "upload", NULL);
     if (settings->check_only && has_atlas)
         plan_need(stage, "atlas", "atlas");
+    return stage;
 }
 
 bool checks_run(struct task *task, struct error *error)

@@ -4,6 +4,7 @@
 
 #include "worker/task/task.h"
 
-/* With check_only it also reports what the bake would need, from the atlas if there is one. */
-void checks_plan(json_t *plan, const struct settings *settings, bool has_atlas);
+/* Returns the stage. With check_only it also reports what the bake would need, from its param
+ * "peak_memory" and the atlas if there is one. */
+json_t *checks_plan(json_t *plan, const struct settings *settings, bool has_atlas);
 bool checks_run(struct task *task, struct error *error);

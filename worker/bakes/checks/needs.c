@@ -1,20 +1,10 @@
 /* What a bake would take: pages, memory, and each mesh's part of the atlas. */
 #include "worker/atlas/atlas.h"
 #include "worker/bakes/checks/parts.h"
-#include "worker/bakes/lightmap/images.h"
-#include "worker/bakes/probes/probes.h"
 
 enum {
     LISTED_MESHES = 5
 };
-
-/* Fitted to the peak resident size of bakers with two threads; see docs/checks.md. */
-#define BASE_BYTES 35e6
-#define TRIANGLE_BYTES 170.0
-#define TEXEL_BYTES 10.0
-#define IMAGE_TEXEL_BYTES 11.0
-#define PROBE_BYTES 280.0
-#define CELL_BYTES 680.0
 
 struct usage {
     const struct instance *first;
@@ -64,28 +54,10 @@ static json_t *list_largest(const struct geometry *geometry, const struct atlas 
     return list;
 }
 
-/* A worker finishes one page, the probes or the grid at a time. */
-static double output_bytes(const struct geometry *geometry, const struct settings *settings)
-{
-    int images = 0;
-    for (enum image image = 0; image < IMAGE_COUNT; image++)
-        images += image_is_wanted(image, settings);
-    double side = images ? settings->lightmap.size : 0;
-    double bytes = (TEXEL_BYTES + IMAGE_TEXEL_BYTES * images) * side * side;
-    if (settings->outputs & OUTPUT_PROBES)
-        bytes = fmax(bytes, PROBE_BYTES * (double)probes_count(geometry, settings));
-    if (settings->outputs & OUTPUT_LIGHTGRID)
-        bytes = fmax(bytes, CELL_BYTES * settings->lightgrid.width * settings->lightgrid.height);
-    return bytes;
-}
-
 bool note_needs(struct task *task, struct error *error)
 {
     const struct geometry *geometry = &task->loaded->geometry;
-    double bytes = BASE_BYTES + TRIANGLE_BYTES * (double)geometry->triangle_count +
-                   output_bytes(geometry, &task->settings);
-    for (size_t i = 0; i < task->input_count; i++)
-        bytes += (double)task->inputs[i].bytes.size;
+    double bytes = (double)task_param(task, "peak_memory");
     struct bytes blob = task_input(task, "atlas", "atlas");
     if (blob.data) {
         struct atlas atlas;

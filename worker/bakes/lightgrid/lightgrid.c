@@ -11,6 +11,9 @@
 #include "worker/formats/lightgrid_file.h"
 #include "worker/task/plan.h"
 
+/* At the peak of writing the file. */
+#define CELL_BYTES 680.0
+
 enum {
     SIDES = 6
 };
@@ -40,7 +43,8 @@ void lightgrid_plan(json_t *plan, const struct geometry *geometry, const struct 
     bounce_need(stage, geometry, settings);
     stage = plan_add(plan, &(struct stage){.name = "grid-file",
                                            .activity = "Writing the light grid",
-                                           .cost = 6.0 * (double)count});
+                                           .cost = 6.0 * (double)count,
+                                           .memory = CELL_BYTES * (double)count});
     plan_need(stage, "import", "geometry");
     survey_need(stage);
     plan_need(stage, "cells", "points");

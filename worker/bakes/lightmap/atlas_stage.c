@@ -3,6 +3,7 @@
 #include "worker/bakes/bounce.h"
 #include "worker/bakes/effort.h"
 #include "worker/bakes/job.h"
+#include "worker/bakes/lightmap/images.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/lightmap/patch.h"
@@ -16,6 +17,10 @@
 #define ENCODING_COST 1.0
 #define UNWRAPPING_COST 20.0
 
+/* At the peak of finishing a page, for each of its texels. */
+#define TEXEL_BYTES 10.0
+#define IMAGE_TEXEL_BYTES 11.0
+
 /* Progress and the hand-over of work should not wait for more texels than this. */
 #define LARGEST_CHUNK 400000.0
 
@@ -28,6 +33,15 @@ static double texel_cost(const struct settings *settings)
 double lightmap_cost(const struct settings *settings)
 {
     return (texel_cost(settings) * 0.7 + ENCODING_COST) * settings->lightmap.size *
+           settings->lightmap.size;
+}
+
+double lightmap_memory(const struct settings *settings)
+{
+    int images = 0;
+    for (enum image image = 0; image < IMAGE_COUNT; image++)
+        images += image_is_wanted(image, settings);
+    return (TEXEL_BYTES + IMAGE_TEXEL_BYTES * images) * settings->lightmap.size *
            settings->lightmap.size;
 }
 
@@ -83,7 +97,9 @@ static struct chunking cut_chunks(const struct atlas *atlas, const patch_list *p
 
 static void plan_texels(struct task *task, const struct chunking *chunking)
 {
+    bool neural = task->settings.lightmap.denoise == DENOISE_OIDN;
     json_t *texels = plan_add(task->plan, &(struct stage){.name = "texels",
+                                                          .feature = neural ? "oidn" : NULL,
                                                           .chunks = chunking->starts.count - 1,
                                                           .activity = "Baking texel",
                                                           .units = chunking->texels,
@@ -111,6 +127,7 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     if (bakes_texels)
         plan_texels(task, chunking);
 
+    size_t first_of_pages = json_array_size(task->plan);
     json_t *pages = plan_add(task->plan, &(struct stage){.name = "pages",
                                                          .chunks = atlas->page_count,
                                                          .activity = "Encoding page",
@@ -123,6 +140,8 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     if (bakes_texels)
         json_object_set(plan_need(pages, "texels", NULL), "chunks", chunking->of_pages);
     merge_plan(task->plan, atlas, &task->settings);
+    for (size_t i = first_of_pages; i < json_array_size(task->plan); i++)
+        plan_add_memory(json_array_get(task->plan, i), lightmap_memory(&task->settings));
 }
 
 bool lightmap_run_atlas(struct task *task, struct error *error)

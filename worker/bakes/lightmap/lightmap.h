@@ -12,8 +12,9 @@
 json_t *lightmap_plan(json_t *plan, const struct geometry *geometry,
                       const struct settings *settings);
 
-/* A guess at the cost of the stages that it will plan. */
+/* Guesses at the cost of the stages that it will plan, and at their memory besides the scene. */
 double lightmap_cost(const struct settings *settings);
+double lightmap_memory(const struct settings *settings);
 
 bool lightmap_run_atlas(struct task *task, struct error *error);
 bool lightmap_run_patches(struct task *task, struct error *error);

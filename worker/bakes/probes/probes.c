@@ -9,6 +9,9 @@
 #include "worker/base/bundle.h"
 #include "worker/task/plan.h"
 
+/* At the peak of writing the file. */
+#define PROBE_BYTES 280.0
+
 enum {
     MOST_PROBES = 1 << 22
 };
@@ -50,12 +53,6 @@ static struct probe_grid probe_grid_of(const struct geometry *geometry,
     return grid;
 }
 
-size_t probes_count(const struct geometry *geometry, const struct settings *settings)
-{
-    struct probe_grid grid = probe_grid_of(geometry, settings);
-    return lattice_size(&grid.lattice);
-}
-
 bool probes_plan(json_t *plan, const struct geometry *geometry, const struct settings *settings,
                  struct error *error)
 {
@@ -75,7 +72,8 @@ bool probes_plan(json_t *plan, const struct geometry *geometry, const struct set
     bounce_need(stage, geometry, settings);
     stage = plan_add(plan, &(struct stage){.name = "probe-file",
                                            .activity = "Writing the probes",
-                                           .cost = 2.0 * (double)count});
+                                           .cost = 2.0 * (double)count,
+                                           .memory = PROBE_BYTES * (double)count});
     need_scene(stage);
     survey_need(stage);
     plan_need(stage, "probes", NULL);

@@ -7,6 +7,5 @@
 /* Fails if there would be too many probes. */
 bool probes_plan(json_t *plan, const struct geometry *geometry, const struct settings *settings,
                  struct error *error);
-size_t probes_count(const struct geometry *geometry, const struct settings *settings);
 bool probes_run(struct task *task, struct error *error);
 bool probes_run_file(struct task *task, struct error *error);
