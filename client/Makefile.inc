@@ -1,5 +1,6 @@
 bin_PROGRAMS += bakefarm
 bakefarm_SOURCES = \
+	client/admin.c client/admin.h \
 	client/arguments.h \
 	client/bake.c client/bake.h \
 	client/check.c client/check.h \
@@ -10,5 +11,6 @@ bakefarm_SOURCES = \
 	client/main.c \
 	client/progress.c client/progress.h \
 	client/session.c client/session.h \
-	client/submission.c client/submission.h
+	client/submission.c client/submission.h \
+	client/transfer.c client/transfer.h
 bakefarm_LDADD = $(FARM_LIBS) $(CURL_LIBS)

@@ -13,6 +13,7 @@ struct attempt {
     struct submission *submission;
     struct progress progress;
     size_t files_found;
+    char *outdone; /* the id of a job that lacked files, and still holds the others for the next */
 };
 
 static bool observe(void *context, const json_t *job)
@@ -33,21 +34,38 @@ static void withdraw(struct session *session, const char *method, const char *id
     json_decref(answer);
 }
 
+/* Ctrl-C may have come during a call whose failure did not matter. */
+static bool goes_on(const struct session *session, struct error *error)
+{
+    return !session->interrupted || error_set(error, ERROR_CONFLICT, "interrupted");
+}
+
 static json_t *try_job(struct session *session, struct attempt *attempt, struct error *error)
 {
     attempt->files_found = 0;
-    json_t *submitted = submission_send(attempt->submission, session, error);
+    json_t *submitted =
+        goes_on(session, error) ? submission_send(attempt->submission, session, error) : NULL;
+    if (attempt->outdone)
+        withdraw(session, "DELETE", attempt->outdone, "");
+    free(attempt->outdone);
+    attempt->outdone = NULL;
     if (!submitted)
         return NULL;
     const char *id = field_text(submitted, "id");
     if (!session->server)
         fprintf(stderr, "Submitted job %s\n", id);
-    json_t *job = follow_job(session, id, observe, attempt, error);
+    json_t *job = goes_on(session, error) ? follow_job(session, id, observe, attempt, error) : NULL;
     progress_clear(&attempt->progress);
-    if (attempt->files_found)
+    if (job && attempt->files_found && !session->server) {
+        /* It may have failed meanwhile, which does as well. */
+        struct error ignored;
+        session_drop(session_call_job(session, "POST", id, "/cancel", &ignored));
+        attempt->outdone = mem_format("%s", id);
+    } else if (attempt->files_found) {
         withdraw(session, "DELETE", id, "");
-    else if (session->interrupted)
+    } else if (session->interrupted) {
         withdraw(session, "POST", id, "/cancel");
+    }
     json_decref(submitted);
     return job;
 }

@@ -15,24 +15,17 @@ bool job_check_succeeded(const json_t *job, struct error *error)
                      job_has_ended(job) ? "was" : "is still", field_text(job, "state"));
 }
 
-static struct spool *try_download(struct session *session, const char *id, const json_t *artifact,
-                                  const char *folder, struct error *error)
+/* Goes on from what the spool has. */
+static bool try_download(struct session *session, const char *id, const json_t *artifact,
+                         struct spool *spool, struct error *error)
 {
-    struct spool *spool = spool_new(folder, error);
-    if (!spool)
-        return NULL;
+    if (spool->size == field_integer(artifact, "size"))
+        return true;
     char *name = curl_easy_escape(NULL, field_text(artifact, "name"), 0);
     struct call *call = call_new(&session->address, "GET", "/jobs/%s/artifacts/%s", id, name);
     curl_free(name);
     call_receive_into(call, spool);
-    json_t *answer = session_run(session, call, error);
-    if (!answer || !spool_close(spool, error) ||
-        !spool_verify(spool, field_text(artifact, "sha256"), error)) {
-        spool_free(spool);
-        spool = NULL;
-    }
-    json_decref(answer);
-    return spool;
+    return session_drop(session_run(session, call, error));
 }
 
 static bool download(struct session *session, const char *id, const json_t *artifact,
@@ -41,11 +34,20 @@ static bool download(struct session *session, const char *id, const json_t *arti
     const char *name = field_text(artifact, "name");
     if (!artifact_name_is_valid(name))
         return error_set(error, ERROR_BAD_INPUT, "\"%s\" cannot name an artifact", name);
+    *spool = spool_new(folder, error);
+    if (!*spool)
+        return false;
     double outage_since = 0;
-    do
-        *spool = try_download(session, id, artifact, folder, error);
-    while (!*spool && session_wait_to_retry(session, &outage_since, error));
-    return *spool || error_context(error, "%s", name);
+    for (int64_t had = 0; !try_download(session, id, artifact, *spool, error);
+         had = (*spool)->size) {
+        if ((*spool)->size > had)
+            outage_since = 0;
+        if (!session_wait_to_retry(session, &outage_since, error))
+            return error_context(error, "%s", name);
+    }
+    return (spool_close(*spool, error) &&
+            spool_verify(*spool, field_text(artifact, "sha256"), error)) ||
+           error_context(error, "%s", name);
 }
 
 static bool put_in_place(struct spool *spool, const char *folder, const char *name,

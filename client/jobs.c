@@ -21,17 +21,29 @@ static void print_rows(const json_t *page)
                field_text(job, "name"));
 }
 
+/* A GET of /jobs, or of one job, with the command's filters. */
+static struct call *new_call(struct session *session, const struct arguments *arguments,
+                             const char *rest, const char *cursor)
+{
+    struct buffer query = {0};
+    session_add_parameter(&query, "search", arguments->search);
+    session_add_parameter(&query, "state", arguments->state);
+    for (size_t i = 0; i < arguments->labels.count; i++)
+        session_add_parameter(&query, "label", arguments->labels.items[i]);
+    session_add_parameter(&query, "cursor", cursor);
+    return session_new_call(session, "GET", "jobs",
+                            arguments->operand_count ? arguments->operands[0] : NULL, rest, &query);
+}
+
 bool command_jobs(struct session *session, const struct arguments *arguments, struct error *error)
 {
-    (void)arguments;
-    json_t *page = session_run(session, call_new(&session->address, "GET", "/jobs"), error);
+    json_t *page = session_run(session, new_call(session, arguments, "", NULL), error);
     if (page)
         printf("%-16s  %-9s  %4s  %-20s  %s\n", "ID", "STATE", "DONE", "CREATED", "NAME");
     while (page) {
         print_rows(page);
         const char *next = field_text(page, "next");
-        struct call *call =
-            *next ? call_new(&session->address, "GET", "/jobs?cursor=%s", next) : NULL;
+        struct call *call = *next ? new_call(session, arguments, "", next) : NULL;
         json_decref(page);
         /* Whoever read the list has stopped, as `head` does. */
         if (!call || fflush(stdout) != 0) {
@@ -52,7 +64,12 @@ static void print_job(const json_t *job)
            field_text(json_object_get(job, "progress"), "message"),
            field_number(timings, "total_seconds"));
     size_t i;
+    const char *key;
     json_t *item;
+    if (*field_text(job, "waiting"))
+        printf("waiting: %s\n", field_text(job, "waiting"));
+    json_object_foreach (json_object_get(job, "labels"), key, item)
+        printf("label: %s=%s\n", key, json_string_value(item));
     json_array_foreach (json_object_get(timings, "stages"), i, item)
         printf("stage: %s, %.2f s\n", field_text(item, "name"), field_number(item, "seconds"));
     progress_print_warnings(job, stdout);
@@ -65,35 +82,58 @@ static void print_job(const json_t *job)
 
 bool command_status(struct session *session, const struct arguments *arguments, struct error *error)
 {
-    json_t *job = session_call_job(session, "GET", arguments->operands[0], "", error);
+    json_t *job = session_run(session, new_call(session, arguments, "", NULL), error);
     if (job)
         print_job(job);
     json_decref(job);
     return job;
 }
 
+static bool print_bytes(void *context, const char *data, size_t size, struct error *error)
+{
+    return fwrite(data, 1, size, context) == size ||
+           error_set(error, ERROR_IO, "cannot write the log");
+}
+
+bool command_log(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    struct call *call = new_call(session, arguments, "/log", NULL);
+    call->sink = print_bytes;
+    call->sink_context = stdout;
+    return session_drop(session_run(session, call, error));
+}
+
 bool command_fetch(struct session *session, const struct arguments *arguments, struct error *error)
 {
-    json_t *job = session_call_job(session, "GET", arguments->operands[0], "", error);
+    json_t *job = session_run(session, new_call(session, arguments, "", NULL), error);
     bool fetched = job && download_artifacts(session, job, arguments->output, error);
     json_decref(job);
     return fetched;
 }
 
-static bool act_on_job(struct session *session, const char *method, const char *id,
-                       const char *rest, struct error *error)
-{
-    json_t *answer = session_call_job(session, method, id, rest, error);
-    json_decref(answer);
-    return answer;
-}
-
 bool command_cancel(struct session *session, const struct arguments *arguments, struct error *error)
 {
-    return act_on_job(session, "POST", arguments->operands[0], "/cancel", error);
+    return session_drop(
+        session_call_job(session, "POST", arguments->operands[0], "/cancel", error));
+}
+
+bool command_pause(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    return session_drop(session_call_job(session, "POST", arguments->operands[0], "/pause", error));
+}
+
+bool command_resume(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    return session_drop(
+        session_call_job(session, "POST", arguments->operands[0], "/resume", error));
+}
+
+bool command_retry(struct session *session, const struct arguments *arguments, struct error *error)
+{
+    return session_drop(session_call_job(session, "POST", arguments->operands[0], "/retry", error));
 }
 
 bool command_delete(struct session *session, const struct arguments *arguments, struct error *error)
 {
-    return act_on_job(session, "DELETE", arguments->operands[0], "", error);
+    return session_drop(session_call_job(session, "DELETE", arguments->operands[0], "", error));
 }

@@ -4,11 +4,5 @@
 #include "client/arguments.h"
 #include "client/session.h"
 
-bool command_jobs(struct session *session, const struct arguments *arguments, struct error *error);
-bool command_status(struct session *session, const struct arguments *arguments,
-                    struct error *error);
-bool command_fetch(struct session *session, const struct arguments *arguments, struct error *error);
-bool command_cancel(struct session *session, const struct arguments *arguments,
-                    struct error *error);
-bool command_delete(struct session *session, const struct arguments *arguments,
-                    struct error *error);
+command_function command_jobs, command_status, command_log, command_fetch;
+command_function command_cancel, command_pause, command_resume, command_retry, command_delete;

@@ -25,8 +25,8 @@ static bool read_announcement(struct session *session, FILE *output, struct erro
     *token = '\0';
     token += strlen(LISTENING_TOKEN);
     token[strcspn(token, "\n")] = '\0';
-    session->address =
-        (struct farm_address){session->announcement + strlen(LISTENING_PREFIX), token};
+    session->address = (struct farm_address){
+        .url = session->announcement + strlen(LISTENING_PREFIX), .token = token};
     return true;
 }
 
@@ -77,8 +77,7 @@ void session_free(struct session *session)
     free(session);
 }
 
-/* Takes the signal, so that a call to cancel the job can still be made. */
-static bool check_not_stopped(struct session *session, struct error *error)
+bool session_check_not_stopped(struct session *session, struct error *error)
 {
     struct signalfd_siginfo signal;
     if (read(session->stop, &signal, sizeof signal) < 0)
@@ -91,7 +90,7 @@ json_t *session_run(struct session *session, struct call *call, struct error *er
 {
     json_t *answer = NULL;
     curl_multi_add_handle(session->multi, call->easy);
-    while (check_not_stopped(session, error)) {
+    while (session_check_not_stopped(session, error)) {
         int count;
         curl_multi_perform(session->multi, &count);
         CURLMsg *message = curl_multi_info_read(session->multi, &count);
@@ -107,13 +106,48 @@ json_t *session_run(struct session *session, struct call *call, struct error *er
     return answer;
 }
 
+void session_add_parameter(struct buffer *query, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    char *escaped = curl_easy_escape(NULL, value, 0);
+    buffer_print(query, "%c%s=%s", buffer_size(query) ? '&' : '?', key, escaped);
+    curl_free(escaped);
+}
+
+struct call *session_new_call(struct session *session, const char *method, const char *collection,
+                              const char *id, const char *rest, struct buffer *query)
+{
+    struct buffer none = {0};
+    query = query ? query : &none;
+    buffer_add(query, "", 1);
+    char *escaped = curl_easy_escape(NULL, id ? id : "", 0);
+    struct call *call = call_new(&session->address, method, "/%s%s%s%s%s", collection,
+                                 id ? "/" : "", escaped, rest, query->bytes.items);
+    curl_free(escaped);
+    buffer_clear(query);
+    return call;
+}
+
 json_t *session_call_job(struct session *session, const char *method, const char *id,
                          const char *rest, struct error *error)
 {
-    char *escaped = curl_easy_escape(NULL, id, 0);
-    struct call *call = call_new(&session->address, method, "/jobs/%s%s", escaped, rest);
-    curl_free(escaped);
+    return session_run(session, session_new_call(session, method, "jobs", id, rest, NULL), error);
+}
+
+json_t *session_send_json(struct session *session, const char *method, const char *path,
+                          json_t *body, struct error *error)
+{
+    struct call *call = call_new(&session->address, method, "%s", path);
+    call_send_json(call, body);
+    json_decref(body);
     return session_run(session, call, error);
+}
+
+bool session_drop(json_t *answer)
+{
+    json_decref(answer);
+    return answer;
 }
 
 bool session_wait_to_retry(struct session *session, double *since, struct error *error)
@@ -124,5 +158,5 @@ bool session_wait_to_retry(struct session *session, double *since, struct error 
         clock_steady() > *since + OUTAGE_SECONDS)
         return false;
     poll(&(struct pollfd){.fd = session->stop, .events = POLLIN}, 1, RETRY_MS);
-    return check_not_stopped(session, error);
+    return session_check_not_stopped(session, error);
 }

@@ -1,6 +1,7 @@
 #include "client/submission.h"
 
 #include "client/locate.h"
+#include "client/transfer.h"
 #include "common/field.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -10,11 +11,7 @@
 #include <unistd.h>
 
 #define MAX_SETTINGS_BYTES (1 << 20)
-
-struct upload {
-    const char *role;
-    char *name, *path;
-};
+#define MAX_ATTEMPTS 3
 
 struct submission {
     const struct arguments *arguments;
@@ -69,7 +66,7 @@ static bool read_settings(json_t *settings, const struct arguments *arguments, s
 static void add_upload(struct submission *submission, const char *role, char *name, char *path)
 {
     json_object_set_new_nocheck(submission->names, name, json_true());
-    ARRAY_PUSH(submission->uploads, (struct upload){role, name, path});
+    ARRAY_PUSH(submission->uploads, (struct upload){role, name, .path = path});
 }
 
 /* A file that the user named may be anywhere. Outside the root it loses its folders. */
@@ -183,28 +180,82 @@ static void add_field(curl_mime *form, const char *key, const char *text)
     curl_mime_data(part, text, CURL_ZERO_TERMINATED);
 }
 
-json_t *submission_send(const struct submission *submission, struct session *session,
-                        struct error *error)
+/* Takes `value`. */
+static void add_json(curl_mime *form, const char *key, json_t *value)
 {
+    char *text = json_dumps(value, JSON_COMPACT);
+    add_field(form, key, text);
+    free(text);
+    json_decref(value);
+}
+
+static void add_file(curl_mime *form, const struct upload *upload)
+{
+    /* JSON cannot hold a name that is not UTF-8, and the server says what is wrong with one. */
+    json_t *stored = upload->stored ? json_pack("{ss ss ss}", "role", upload->role, "name",
+                                                upload->name, "sha256", upload->digest.hex)
+                                    : NULL;
+    if (stored) {
+        add_json(form, "stored", stored);
+        return;
+    }
+    curl_mimepart *part = curl_mime_addpart(form);
+    curl_mime_name(part, upload->role);
+    curl_mime_filedata(part, upload->path);
+    curl_mime_filename(part, upload->name);
+}
+
+static struct call *new_call(const struct submission *submission, struct session *session)
+{
+    const struct arguments *arguments = submission->arguments;
     struct call *call = call_new(&session->address, "POST", "/jobs");
     curl_mime *form = curl_mime_init(call->easy);
-    char *settings = json_dumps(submission->settings, JSON_COMPACT);
-    add_field(form, "settings", settings);
-    free(settings);
     /* Nobody watches a private farm's dashboard. */
     if (session->server)
         add_field(form, "live_preview", "false");
-    if (submission->arguments->name)
-        add_field(form, "name", submission->arguments->name);
-    for (size_t i = 0; i < submission->uploads.count; i++) {
-        const struct upload *upload = &submission->uploads.items[i];
-        curl_mimepart *part = curl_mime_addpart(form);
-        curl_mime_name(part, upload->role);
-        curl_mime_filedata(part, upload->path);
-        curl_mime_filename(part, upload->name);
-    }
+    add_json(form, "settings", json_incref(submission->settings));
+    if (arguments->name)
+        add_field(form, "name", arguments->name);
+    if (arguments->priority)
+        add_field(form, "priority", arguments->priority);
+    for (size_t i = 0; i < arguments->labels.count; i++)
+        add_field(form, "label", arguments->labels.items[i]);
+    for (size_t i = 0; i < submission->uploads.count; i++)
+        add_file(form, &submission->uploads.items[i]);
     call_send_form(call, form);
-    return session_run(session, call, error);
+    return call;
+}
+
+/* The key makes it safe to send the form again when its answer was lost. */
+static json_t *send_form(const struct submission *submission, struct session *session,
+                         struct error *error)
+{
+    char *header = mem_format("Idempotency-Key: %s", digest_random(DIGEST_LENGTH / 2).hex);
+    json_t *job;
+    double outage_since = 0;
+    do {
+        struct call *call = new_call(submission, session);
+        call_add_header(call, header);
+        job = session_run(session, call, error);
+    } while (!job && session_wait_to_retry(session, &outage_since, error));
+    free(header);
+    return job;
+}
+
+json_t *submission_send(struct submission *submission, struct session *session, struct error *error)
+{
+    /* A private farm has no file yet and no network to fail, so hashing would only cost time. */
+    if (session->server)
+        return session_run(session, new_call(submission, session), error);
+    /* The job that held a file may be deleted between the question and the form. */
+    for (int attempt = 1;; attempt++) {
+        json_t *job =
+            transfer_ahead(session, submission->uploads.items, submission->uploads.count, error)
+                ? send_form(submission, session, error)
+                : NULL;
+        if (job || error->code != ERROR_NOT_FOUND || attempt == MAX_ATTEMPTS)
+            return job;
+    }
 }
 
 static bool is_uploaded(const struct submission *submission, const char *path)

@@ -11,7 +11,7 @@ struct submission *submission_new(const struct arguments *arguments, struct erro
 void submission_free(struct submission *submission);
 
 /* Returns the new job. */
-json_t *submission_send(const struct submission *submission, struct session *session,
+json_t *submission_send(struct submission *submission, struct session *session,
                         struct error *error);
 
 /* Fails if writing the job's artifacts into `folder` would change one of the files sent. */

@@ -15,6 +15,8 @@ bool farm_address_complete(struct farm_address *address, struct error *error)
         address->url = getenv(SERVER_VARIABLE);
     if (!address->token)
         address->token = getenv(TOKEN_VARIABLE);
+    const char *ca = getenv(CA_VARIABLE);
+    address->ca = ca && *ca ? ca : NULL;
     if (!address->url || !*address->url)
         return error_set(error, ERROR_BAD_REQUEST,
                          "name the farm with --server URL or " SERVER_VARIABLE);
@@ -39,7 +41,7 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
 {
     (void)one;
     struct call *call = context;
-    if (call->sink && status_of(call) == 200) {
+    if (call->sink && status_of(call) / 100 == 2) {
         call->sink_failed = !call->sink(call->sink_context, data, size, &call->sink_error);
         return call->sink_failed ? 0 : size;
     }
@@ -78,7 +80,7 @@ static void set_url(struct call *call, const char *path)
 struct call *call_new(const struct farm_address *address, const char *method, const char *format,
                       ...)
 {
-    char path[2048];
+    char path[32 * 1024]; /* a server takes no longer one */
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(path, sizeof path, format, arguments);
@@ -97,6 +99,10 @@ struct call *call_new(const struct farm_address *address, const char *method, co
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 10L);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, SILENCE_SECONDS);
+    if (address->ca) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, address->ca);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    }
     char *authorization = mem_format("Authorization: Bearer %s", address->token);
     call_add_header(call, authorization);
     free(authorization);
@@ -145,6 +151,7 @@ void call_receive_into(struct call *call, struct spool *spool)
 {
     call->sink = write_to_spool;
     call->sink_context = spool;
+    curl_easy_setopt(call->easy, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)spool->size);
     curl_easy_setopt(call->easy, CURLOPT_BUFFERSIZE, 256L * 1024);
 }
 
@@ -160,6 +167,14 @@ json_t *call_finish(struct call *call, CURLcode code, struct error *error)
                      field_text(answer, "detail"));
     else if (code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
         error_format(error, ERROR_BAD_REQUEST, "%s is not an HTTP URL", call->server);
+    else if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
+        error_format(error, ERROR_FORBIDDEN,
+                     "cannot trust the farm at %s: %s. " CA_VARIABLE
+                     " names the file of its authority's certificate",
+                     call->server, call->detail);
+    else if (status == 413)
+        error_format(error, ERROR_TOO_LARGE, "a proxy in front of %s refuses a body of this size",
+                     call->server);
     else if (code != CURLE_OK)
         error_format(error, ERROR_UNAVAILABLE, "cannot reach the farm at %s: %s", call->server,
                      *call->detail ? call->detail : curl_easy_strerror(code));

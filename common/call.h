@@ -9,6 +9,7 @@
 
 struct farm_address {
     const char *url, *token;
+    const char *ca; /* a PEM file of the only authorities to trust, or NULL for the system's */
 };
 
 /* Takes a piece of a successful answer's body. Returning false ends the call with `error`. */
@@ -39,6 +40,7 @@ void call_add_header(struct call *call, const char *header);
 void call_send_json(struct call *call, const json_t *body);
 /* Takes the form. */
 void call_send_form(struct call *call, curl_mime *form);
+/* If the spool has bytes already, it asks for the rest. */
 void call_receive_into(struct call *call, struct spool *spool);
 
 /* Judges the finished transfer. Returns the answer's JSON, which is an empty object if there was

@@ -1,4 +1,4 @@
-/* What the programs' command lines share. These end the process, so only main.c calls them. */
+/* What the programs' command lines share. These end the process, so they come before any work. */
 #pragma once
 
 #include <stdint.h>

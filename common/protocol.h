@@ -7,6 +7,7 @@
 #define API_PREFIX "/api/v1"
 #define TOKEN_VARIABLE "BAKEFARM_TOKEN"
 #define SERVER_VARIABLE "BAKEFARM_SERVER"
+#define CA_VARIABLE "BAKEFARM_CA"
 
 /* The server's first line of output: this, its URL and, if it is temporary, the token. */
 #define LISTENING_PREFIX "Listening on "
