@@ -1,6 +1,8 @@
 #include "common/options.h"
 
+#include "common/version.h"
 #include <ctype.h>
+
 #include <err.h>
 #include <errno.h>
 #include <math.h>
@@ -43,6 +45,6 @@ int64_t options_size(const char *option, const char *text)
 
 void options_print_version(void)
 {
-    printf("%s %s\n", program_invocation_short_name, PACKAGE_VERSION);
+    printf("%s %s\n", program_invocation_short_name, baker_version);
     exit(EXIT_SUCCESS);
 }

@@ -93,3 +93,9 @@ int process_watch_stop_signals(void)
         err(EXIT_FAILURE, "cannot watch for signals");
     return watch;
 }
+
+int process_take_signal(int watch)
+{
+    struct signalfd_siginfo caught;
+    return read(watch, &caught, sizeof caught) == sizeof caught ? (int)caught.ssi_signo : 0;
+}

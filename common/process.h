@@ -24,3 +24,6 @@ char *process_describe_end(int status);
 /* Blocks SIGINT, SIGTERM and SIGHUP, and returns a descriptor that is readable once one has come.
  * Also ignores SIGPIPE. Call it before any thread starts. */
 int process_watch_stop_signals(void);
+
+/* The next signal that has come to that descriptor, or 0. */
+int process_take_signal(int watch);

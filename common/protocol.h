@@ -23,6 +23,11 @@
 /* A job's priority goes from minus this to this. */
 #define MAX_PRIORITY 100
 
+/* Grows when the workers' API changes. */
+#define PROTOCOL_VERSION 1
+/* The longest that the server holds a worker's poll. */
+#define MAX_POLL_SECONDS 5
+
 /* The longest line of JSON that a baker or a worker may send. */
 #define MAX_RESULT_BYTES (16 << 20)
 

@@ -6,6 +6,7 @@ bakefarm_server_SOURCES = \
 	server/crew.c server/crew.h \
 	server/data.c server/data.h \
 	server/draft.c server/draft.h \
+	server/dispatch.c \
 	server/farm.c server/farm.h \
 	server/form.c server/form.h \
 	server/http/access.c \
@@ -28,11 +29,13 @@ bakefarm_server_SOURCES = \
 	server/http/routes.c server/http/routes.h \
 	server/http/schemas.c server/http/schemas.h \
 	server/http/service.c server/http/service.h \
+	server/http/steer.c \
 	server/http/submit.c \
 	server/http/uploads.c \
 	server/http/work.c \
 	server/intake.c server/intake.h \
 	server/labels.c server/labels.h \
+	server/janitor.c server/janitor.h \
 	server/limits.h \
 	server/log.c server/log.h \
 	server/main.c \
@@ -41,18 +44,25 @@ bakefarm_server_SOURCES = \
 	server/restore.c server/restore.h \
 	server/store/access.c server/store/access.h \
 	server/store/changes.c server/store/changes.h \
+	server/store/damage.c server/store/damage.h \
 	server/store/db.c server/store/db.h \
 	server/store/jobs.c server/store/jobs.h \
 	server/store/leases.c server/store/leases.h \
+	server/store/load.c server/store/load.h \
 	server/store/log.c server/store/log.h \
+	server/store/matching.h \
+	server/store/merit.c server/store/merit.h \
 	server/store/projects.c server/store/projects.h \
+	server/store/queue.c server/store/queue.h \
 	server/store/results.c server/store/results.h \
 	server/store/reuse.c server/store/reuse.h \
 	server/store/schema.c server/store/schema.h \
 	server/store/search.c server/store/search.h \
 	server/store/snapshot.c server/store/snapshot.h \
 	server/store/stages.c server/store/stages.h \
+	server/store/steering.c server/store/steering.h \
 	server/store/tokens.c server/store/tokens.h \
 	server/store/uploads.c server/store/uploads.h \
-	server/store/views.c server/store/views.h
+	server/store/views.c server/store/views.h \
+	server/store/workers.c server/store/workers.h
 bakefarm_server_LDADD = libweb.a $(FARM_LIBS) $(MHD_LIBS) $(SQLITE_LIBS) $(ARCHIVE_LIBS)

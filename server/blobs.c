@@ -1,20 +1,19 @@
 #include "server/blobs.h"
 
-#include "common/field.h"
+#include "common/clock.h"
+#include "server/limits.h"
+#include "server/log.h"
 #include "server/store/access.h"
-#include "server/store/jobs.h"
-#include "server/store/reuse.h"
+#include "server/store/damage.h"
 
 #include <dirent.h>
-#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* What uploads leave free on the disk. */
-#define SPARE_BYTES (32 << 20)
 /* How many files a sweep looks at each time that it holds the lock. */
 #define SWEEP_BATCH 256
 
@@ -23,12 +22,32 @@ static char *blob_path(const struct farm *farm, const char *sha256)
     return mem_format("%s/%s", farm->data->blobs, sha256);
 }
 
-bool blobs_check_room(const struct farm *farm, int64_t bytes, struct error *error)
+int64_t blobs_room(const struct farm *farm)
 {
     struct statvfs disk;
-    return statvfs(farm->data->blobs, &disk) != 0 ||
-           (int64_t)(disk.f_bavail * disk.f_frsize) - SPARE_BYTES >= bytes ||
+    /* Some network and FUSE file systems give no size. */
+    if (statvfs(farm->data->blobs, &disk) != 0 || !disk.f_blocks)
+        return INT64_MAX;
+    return (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
+static bool check_room(const struct farm *farm, int64_t bytes, int64_t spare, struct error *error)
+{
+    return blobs_room(farm) - spare >= bytes ||
            error_set(error, ERROR_NO_SPACE, "the server's disk is full: delete jobs, or make room");
+}
+
+bool blobs_check_room(const struct farm *farm, int64_t bytes, struct error *error)
+{
+    return check_room(farm, bytes, UPLOAD_SPARE_BYTES, error);
+}
+
+bool blobs_check_room_for_result(struct farm *farm, int64_t bytes, struct error *error)
+{
+    if (farm->data->temporary || check_room(farm, bytes, RESULT_SPARE_BYTES, error))
+        return true;
+    farm->refused_at = clock_steady();
+    return false;
 }
 
 struct spool *blobs_new_spool(const struct farm *farm, bool durable, struct error *error)
@@ -117,7 +136,7 @@ void blobs_collect(struct farm *farm)
     if (db_end(db, true, &error))
         paths = set_aside(farm, unowned);
     else
-        warnx("%s", error.message);
+        log_line("%s", error.message);
     pthread_mutex_unlock(&farm->lock);
 
     size_t i;
@@ -139,42 +158,78 @@ void blobs_sweep(struct farm *farm)
                 store_release_blob(db, entry->d_name);
         struct error error;
         if (!farm_end(farm, true, &error))
-            warnx("%s", error.message);
+            log_line("%s", error.message);
     }
     closedir(listing);
     blobs_collect(farm);
 }
 
-static bool remove_if_damaged(const struct farm *farm, const char *sha256)
+/* Tells one file at a path from the next. It is 0 if there is none. */
+static json_int_t identify(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (json_int_t)status.st_ino : 0;
+}
+
+/* Adds the file's identity to `damaged`, under its hash, if it is. A failure that may pass, such as
+ * a lack of descriptors, is no damage. */
+static void examine(const struct farm *farm, const char *sha256, json_t *damaged)
 {
     char *path = blob_path(farm, sha256);
+    json_int_t identity = identify(path);
     struct digest digest;
     struct error error;
     int64_t size;
-    bool damaged = !digest_of_file(path, &digest, &size, &error) || strcmp(digest.hex, sha256) != 0;
-    if (damaged)
-        unlink(path);
+    if (digest_of_file(path, &digest, &size, &error) ? strcmp(digest.hex, sha256) != 0
+                                                     : errno == ENOENT || errno == EIO)
+        json_object_set_new(damaged, sha256, json_integer(identity));
     free(path);
-    return damaged;
 }
 
-bool blobs_recover(struct farm *farm, struct error *error)
+static void discard(struct farm *farm, json_t *damaged)
 {
-    struct db *db = farm_begin(farm, false);
-    json_t *outputs = store_running_outputs(db), *output;
-    int64_t restarted = 0;
-    size_t i;
-    json_array_foreach (outputs, i, output) {
-        int64_t job = field_integer(output, "job");
-        bool damaged = remove_if_damaged(farm, field_text(output, "sha256"));
-        if (damaged)
-            store_forget_blob(db, field_text(output, "sha256"));
-        if (damaged && job != restarted) {
-            warnx("blob %s is damaged, so its job starts again", field_text(output, "sha256"));
-            store_restart_job(db, job);
-            restarted = job;
+    struct db *db = farm_begin(farm, true);
+    json_t *lost = json_array(), *identity;
+    const char *sha256;
+    json_object_foreach (damaged, sha256, identity) {
+        /* A sound file may have taken its place meanwhile. */
+        char *path = blob_path(farm, sha256);
+        if (identify(path) == json_integer_value(identity)) {
+            unlink(path);
+            json_array_append_new(lost, json_string(sha256));
         }
+        free(path);
     }
-    json_decref(outputs);
-    return farm_end(farm, true, error);
+    farm_announce_changes(farm, store_lose_blobs(db, lost));
+    json_decref(lost);
+    struct error error;
+    if (!farm_end(farm, true, &error))
+        log_line("%s", error.message);
+}
+
+void blobs_audit(struct farm *farm, const char *sha256)
+{
+    json_t *damaged = json_object();
+    examine(farm, sha256, damaged);
+    if (json_object_size(damaged)) {
+        /* A loss of power damages many at once, and one restart should mend them all. */
+        struct error error;
+        json_t *others = store_list_companions(farm_begin(farm, false), sha256);
+        farm_end(farm, true, &error);
+        for (size_t i = 0; i < json_array_size(others); i++)
+            examine(farm, json_string_value(json_array_get(others, i)), damaged);
+        json_decref(others);
+        discard(farm, damaged);
+    }
+    json_decref(damaged);
+}
+
+void blobs_suspect(struct farm *farm, const char *sha256)
+{
+    if (farm->data->temporary)
+        return;
+    pthread_mutex_lock(&farm->lock);
+    json_object_set_new(farm->suspects, sha256, json_true());
+    pthread_mutex_unlock(&farm->lock);
+    eventfd_write(farm->chores, 1);
 }

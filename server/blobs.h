@@ -14,8 +14,13 @@ struct arrivals {
     ARRAY(struct arrival) list;
 };
 
+/* The bytes that are free on their disk. */
+int64_t blobs_room(const struct farm *farm);
+
 /* Fails with ERROR_NO_SPACE unless an upload of this size leaves room for the jobs under way. */
 bool blobs_check_room(const struct farm *farm, int64_t bytes, struct error *error);
+/* The same for a result. Its worker keeps it until there is room. */
+bool blobs_check_room_for_result(struct farm *farm, int64_t bytes, struct error *error);
 
 /* A file for a blob that is about to arrive. */
 struct spool *blobs_new_spool(const struct farm *farm, bool durable, struct error *error);
@@ -39,5 +44,8 @@ void blobs_collect(struct farm *farm);
 /* Removes any file that a crash left without an owner. */
 void blobs_sweep(struct farm *farm);
 
-/* Restarts each running job with a damaged output, as a loss of power leaves them. */
-bool blobs_recover(struct farm *farm, struct error *error);
+/* Checks the file's hash. If it is damaged or missing, it goes, and its jobs make it again. */
+void blobs_audit(struct farm *farm, const char *sha256);
+
+/* Has the janitor do that later. */
+void blobs_suspect(struct farm *farm, const char *sha256);

@@ -23,6 +23,7 @@ struct crew {
     const char *url;
     int count;
     struct hand *hands;
+    bool dismissed;
 };
 
 static bool start(const struct crew *crew, struct hand *hand, struct error *error)
@@ -32,7 +33,7 @@ static bool start(const struct crew *crew, struct hand *hand, struct error *erro
     const char *arguments[] = {"bakefarm-worker", "--server",  crew->url,    "--server-data",
                                crew->data->path,  "--threads", threads_text, NULL};
     hand->pid = process_start(
-        &(struct process_options){.arguments = arguments, .death_signal = SIGTERM}, error);
+        &(struct process_options){.arguments = arguments, .death_signal = SIGINT}, error);
     hand->started = clock_steady();
     free(threads_text);
     return hand->pid > 0;
@@ -47,7 +48,8 @@ struct crew *crew_new(struct farm *farm, const char *url, int count, struct erro
     setenv(TOKEN_VARIABLE, token.hex, true);
 
     struct crew *crew = mem_alloc(1, sizeof *crew);
-    *crew = (struct crew){farm->data, url, count, mem_alloc((size_t)count, sizeof *crew->hands)};
+    *crew = (struct crew){.data = farm->data, .url = url, .count = count};
+    crew->hands = mem_alloc((size_t)count, sizeof *crew->hands);
     for (int i = 0; i < count; i++)
         if (!start(crew, &crew->hands[i], error)) {
             crew_free(crew);
@@ -62,6 +64,8 @@ bool crew_tend(struct crew *crew, struct error *error)
         int status;
         if (hand->pid > 0 && waitpid(hand->pid, &status, WNOHANG) > 0) {
             hand->pid = -1;
+            if (crew->dismissed)
+                continue;
             char *end = process_describe_end(status);
             error_format(error, ERROR_UNAVAILABLE, "a local worker %s", end);
             free(end);
@@ -69,11 +73,27 @@ bool crew_tend(struct crew *crew, struct error *error)
                 return false;
             warnx("%s", error->message);
         }
-        if (hand->pid < 0 && clock_steady() > hand->started + RESTART_SECONDS &&
+        if (hand->pid < 0 && !crew->dismissed && clock_steady() > hand->started + RESTART_SECONDS &&
             !start(crew, hand, error))
             warnx("%s", error->message);
     }
     return true;
+}
+
+void crew_dismiss(struct crew *crew)
+{
+    crew->dismissed = true;
+    for (int i = 0; i < crew->count; i++)
+        if (crew->hands[i].pid > 0)
+            kill(crew->hands[i].pid, SIGTERM);
+}
+
+bool crew_has_left(const struct crew *crew)
+{
+    for (int i = 0; i < crew->count; i++)
+        if (crew->hands[i].pid > 0)
+            return false;
+    return crew->dismissed;
 }
 
 void crew_free(struct crew *crew)
@@ -82,7 +102,7 @@ void crew_free(struct crew *crew)
         return;
     for (int i = 0; i < crew->count; i++)
         if (crew->hands[i].pid > 0)
-            kill(crew->hands[i].pid, SIGTERM);
+            kill(crew->hands[i].pid, SIGINT);
     for (int i = 0; i < crew->count; i++)
         if (crew->hands[i].pid > 0)
             process_wait(crew->hands[i].pid);

@@ -13,5 +13,9 @@ struct crew *crew_new(struct farm *farm, const char *url, int count, struct erro
  * fails instead if one gave up by itself. */
 bool crew_tend(struct crew *crew, struct error *error);
 
-/* Ends the workers, and waits for them. */
+/* Has the workers finish their chunks and exit. crew_tend then notes who has. */
+void crew_dismiss(struct crew *crew);
+bool crew_has_left(const struct crew *crew);
+
+/* Ends the workers at once, and waits for them. */
 void crew_free(struct crew *crew);

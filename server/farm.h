@@ -8,6 +8,8 @@
 
 #include <microhttpd.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
 
 /* A suspended connection. It is resumed when what it waits for happens, at its deadline, or when
  * the farm closes. */
@@ -22,16 +24,31 @@ struct waiter {
     int64_t job;          /* for the first two kinds */
     struct worker worker; /* for the last, */
     json_t *offer;        /* which is resumed with this set, if there is news */
+    bool due;             /* it has news, and waits for its turn */
+    TAILQ_ENTRY(waiter) link;
 };
+TAILQ_HEAD(waiters, waiter);
+
+/* A job's progress is noted in the slot of its number, and a neighbour's streams find no news. */
+#define PROGRESS_SLOTS 1024
 
 struct farm {
     struct data *data;
     double lease_seconds;
-    int chores; /* an eventfd, readable when blobs may have lost their owners */
+    int chores;                /* an eventfd, readable when there is something for the janitor */
+    _Atomic double refused_at; /* when the disk last had no room for a result */
+    bool failing;              /* the last tick did; for its thread only */
 
     pthread_mutex_t lock; /* guards the rest */
     struct db *db;
-    ARRAY(struct waiter *) waiters;
+    struct waiters watchers, polls; /* each in the order of arrival */
+    void *polls_by_worker;          /* a tsearch tree */
+    bool progressed[PROGRESS_SLOTS];
+    int wakes_left; /* for streams, until the next tick */
+    double ticked_at, reviewed_at, next_rescue;
+    json_t *history;  /* of the load, once a second */
+    json_t *suspects; /* its keys are the blobs for the janitor to check */
+    int64_t chunks_done;
     bool closing;
 };
 
@@ -42,7 +59,7 @@ void farm_free(struct farm *farm);
 /* Resumes every waiter, and admits no more. */
 void farm_close(struct farm *farm);
 
-/* Enforces deadlines. Call it several times a second. */
+/* Enforces deadlines, and commits what has waited. Call it ten times a second. */
 void farm_tick(struct farm *farm);
 
 /* Takes the lock and starts a transaction. */
@@ -53,19 +70,30 @@ bool farm_end(struct farm *farm, bool succeeded, struct error *error);
 /* The rest go between farm_begin and farm_end. */
 
 /* Suspends the connection, unless its deadline has passed or the farm is closing. Only a handler or
- * a content reader of that connection may call it. */
+ * a content reader of that connection may call it. A worker may have one poll waiting. */
 bool farm_wait(struct farm *farm, struct waiter *waiter);
+void farm_resume(struct farm *farm, struct waiter *waiter);
 
+/* The worker's waiting poll, or NULL. */
+struct waiter *farm_find_poll(struct farm *farm, int64_t worker);
+
+/* Wakes those who watch the job: at once, or for mere progress at the next tick. */
 void farm_announce_change(struct farm *farm, int64_t job);
-
-/* Sets waiter->offer if there is news for its worker. */
-void farm_make_offer(struct farm *farm, struct waiter *waiter);
-
-/* Answers the waiting polls for which there is news: that of one worker, or with NULL all. */
-void farm_offer_work(struct farm *farm, const char *worker);
-
-/* Ends any waiting poll of this worker without news, because it has sent a newer one. */
-void farm_dismiss_polls(struct farm *farm, const char *worker);
+void farm_announce_progress(struct farm *farm, int64_t job);
+/* The same for an array of jobs' numbers, which it takes, and then farm_offer_work. */
+void farm_announce_changes(struct farm *farm, json_t *jobs);
 
 /* libmicrohttpd does not watch a suspended connection, so it may have closed unnoticed. */
 bool waiter_has_left(const struct waiter *waiter);
+
+/* dispatch.c */
+
+/* Sets poll->offer if there is news for its worker. */
+void farm_make_offer(struct farm *farm, struct waiter *poll);
+
+/* Answers the waiting polls for which there is news. If the cause is the end of a lease, its worker
+ * has the first choice, since it holds what it has just made; otherwise `ended` is NULL. */
+void farm_offer_work(struct farm *farm, const struct lease *ended);
+
+/* Finds idle workers something to do among the chunks that others hold. */
+void farm_rescue_chunks(struct farm *farm);

@@ -51,7 +51,20 @@ static inline bool id_is_valid(const char *text)
 #define MAX_CHUNK_OUTPUTS 4096
 #define MAX_BLOB_BYTES (INT64_C(64) << 30)
 #define MAX_UNITS (INT64_C(1) << 44)
+
+/* Scheduling, and giving up */
+#define MAX_PRIORITY 100
+#define MAX_SHARE 1000
+#define MAX_WORKER_ID 64
+#define MAX_POLL_LIST 64
 #define MAX_CHUNK_FAILURES 3
+#define MAX_CHUNK_LOSSES 10
+#define MAX_WORKER_STRIKES 3
+#define MAX_JOB_REMAKES 10
+
+/* What each leaves free on the disk. Uploads stop first, so that jobs under way may finish. */
+#define UPLOAD_SPARE_BYTES (32 << 20)
+#define RESULT_SPARE_BYTES (16 << 20)
 
 /* Connections */
 #define DEFAULT_CONNECTIONS 16384

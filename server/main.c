@@ -1,19 +1,23 @@
+#include "common/clock.h"
 #include "common/process.h"
 #include "common/protocol.h"
-#include "server/blobs.h"
 #include "server/cache.h"
 #include "server/crew.h"
 #include "server/http/daemon.h"
+#include "server/janitor.h"
 #include "server/options.h"
 #include "server/restore.h"
 
 #include <err.h>
 #include <locale.h>
+#include <math.h>
 #include <poll.h>
-#include <sys/eventfd.h>
+#include <signal.h>
 #include <unistd.h>
 
 #define TICK_MS 100
+/* Under the 30 seconds that Kubernetes and Slurm allow. */
+#define DRAIN_SECONDS 25
 
 static void announce(const struct data *data, const char *url)
 {
@@ -24,29 +28,30 @@ static void announce(const struct data *data, const char *url)
     fflush(stdout);
 }
 
-static void *sweep(void *farm)
-{
-    blobs_sweep(farm);
-    return NULL;
-}
-
+/* After SIGTERM, a lasting farm serves on until its own workers have finished their chunks. Others
+ * keep theirs for the next server. */
 static bool tend_until_stopped(struct service *service, struct crew *crew, int stop,
                                struct error *error)
 {
     struct farm *farm = service->farm;
-    for (;;) {
-        struct pollfd events[] = {{stop, POLLIN, 0}, {farm->chores, POLLIN, 0}};
-        poll(events, COUNT_OF(events), TICK_MS);
-        if (events[0].revents)
-            return true;
-        eventfd_t count;
-        if (eventfd_read(farm->chores, &count) == 0)
-            blobs_collect(farm);
+    bool may_drain = !farm->data->temporary;
+    double deadline = INFINITY;
+    while (!crew_has_left(crew) && clock_steady() < deadline) {
+        poll(&(struct pollfd){stop, POLLIN, 0}, 1, TICK_MS);
+        int caught = process_take_signal(stop);
+        if (caught && (caught != SIGTERM || !may_drain))
+            break;
+        if (caught) {
+            crew_dismiss(crew);
+            may_drain = false;
+            deadline = clock_steady() + DRAIN_SECONDS;
+        }
         farm_tick(farm);
         service_tick(service);
         if (!crew_tend(crew, error))
             return false;
     }
+    return true;
 }
 
 /* Takes the listener's socket. */
@@ -66,16 +71,13 @@ static bool serve(struct farm *farm, const struct listener *listener, const stru
     bool served = inner.url ? inner_daemon : daemon;
     if (served)
         announce(farm->data, listener->url);
-    pthread_t sweeper;
-    bool sweeping =
-        served && !farm->data->temporary && pthread_create(&sweeper, NULL, sweep, farm) == 0;
+    struct janitor *janitor = janitor_new(farm);
     served = served && tend_until_stopped(service, crew, stop, error);
     crew_free(crew);
     daemon_stop(daemon, service);
     daemon_stop(inner_daemon, service);
     service_free(service);
-    if (sweeping)
-        pthread_join(sweeper, NULL);
+    janitor_free(janitor);
     free(inner.url);
     return served;
 }
@@ -88,7 +90,7 @@ static bool run(const struct options *options, struct error *error)
     bool bound = data && listener_bind(&listener, options->listen, error);
     struct farm *farm = bound ? farm_new(data, options->lease_seconds, error) : NULL;
     bool served = farm && cache_start(farm, options->cache_bytes, error) &&
-                  blobs_recover(farm, error) && serve(farm, &listener, options, stop, error);
+                  serve(farm, &listener, options, stop, error);
     farm_free(farm);
     data_close(data);
     free(listener.url);

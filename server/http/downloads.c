@@ -30,6 +30,14 @@ static const char *find_file(const struct request *request, const json_t *files,
     return NULL;
 }
 
+/* A result is checked after it has been sent, which delays nobody. The client sees that the hash is
+ * wrong, and by its next try the job is being made again. */
+static void have_checked(struct request *request, const char *sha256)
+{
+    if (sha256 && !request_header(request, MHD_HTTP_HEADER_RANGE))
+        blobs_suspect(request->farm, sha256);
+}
+
 static bool answer_from_list(struct request *request, const char *list, const char *noun)
 {
     const char *name = request->parameters[1];
@@ -40,6 +48,7 @@ static bool answer_from_list(struct request *request, const char *list, const ch
     bool found = sha256 ? request_respond_blob(request, sha256, content_type_of(name))
                         : error_set(&request->error, ERROR_NOT_FOUND, "job %s (%s) has no %s %s",
                                     field_text(job, "id"), field_text(job, "state"), noun, name);
+    have_checked(request, sha256);
     json_decref(job);
     return found;
 }
@@ -100,6 +109,8 @@ static bool respond_with_zip(struct request *request, json_t *artifacts)
     struct range range;
     if (!range_choose(request, tag.hex, pack_measure_zip(artifacts), &range))
         return false;
+    for (size_t i = 0; i < json_array_size(artifacts); i++)
+        have_checked(request, field_text(json_array_get(artifacts, i), "sha256"));
     struct zip *zip = mem_alloc(1, sizeof *zip);
     *zip = (struct zip){.farm = request->farm, .artifacts = json_incref(artifacts)};
     return range_respond(request, &range, "application/zip",

@@ -3,6 +3,7 @@
 #include "common/field.h"
 #include "server/http/patience.h"
 #include "server/http/routes.h"
+#include "server/store/load.h"
 #include "server/store/projects.h"
 
 #include <sys/statvfs.h>
@@ -73,6 +74,7 @@ static bool answer_metrics(struct request *request)
 {
     struct buffer text = {0};
     struct db *db = farm_begin(request->farm, false);
+    add_numbers(&text, "bakefarm_", store_view_load(db));
     add_numbers(&text, "bakefarm_", store_view_totals(db));
     bool read = farm_end(request->farm, true, &request->error);
     add_server(&text, request->service);

@@ -4,6 +4,7 @@
 #include "server/http/routes.h"
 #include "server/limits.h"
 #include "server/plan.h"
+#include "server/store/access.h"
 #include "server/store/results.h"
 
 struct delivery {
@@ -14,6 +15,9 @@ struct delivery {
 
 static bool begin(struct request *request)
 {
+    if (!blobs_check_room_for_result(request->farm, request_declared_size(request),
+                                     &request->error))
+        return false;
     struct lease lease;
     struct db *db = farm_begin(request->farm, false);
     bool held = store_find_lease(db, request->parameters[0], &lease, &request->error);
@@ -104,6 +108,19 @@ static bool receive(struct request *request, const char *data, size_t size)
            advance(request) && receive_outputs(request, data + taken, size - taken);
 }
 
+/* If the server's copy of an input is at fault, the lease ends here, and its worker gets no blame.
+ */
+static void check_suspect(struct request *request, const char *sha256)
+{
+    struct db *db = farm_begin(request->farm, false);
+    struct lease lease;
+    struct error error;
+    bool owned = store_find_lease(db, request->parameters[0], &lease, &error) &&
+                 store_job_owns_blob(db, lease.chunk.job, sha256);
+    if (farm_end(request->farm, owned, &error))
+        blobs_audit(request->farm, sha256);
+}
+
 static bool answer(struct request *request)
 {
     struct delivery *delivery = request->state;
@@ -113,18 +130,22 @@ static bool answer(struct request *request)
         return error_set(error, ERROR_BAD_REQUEST, "the result is cut off");
     if (!blobs_sync(farm, &delivery->arrivals, error))
         return false;
+    if (json_object_get(delivery->result, "suspect"))
+        check_suspect(request, field_text(delivery->result, "suspect"));
 
     struct db *db = farm_begin(farm, false);
     struct lease lease;
     bool taken = store_find_lease(db, request->parameters[0], &lease, error) &&
                  blobs_keep(farm, &delivery->arrivals, error);
     if (taken) {
-        bool affects_others = store_add_result(db, &lease, delivery->result);
-        /* This worker has the first choice, since it holds what it has just made. */
-        farm_offer_work(farm, lease.worker);
-        if (affects_others)
-            farm_offer_work(farm, NULL);
-        farm_announce_change(farm, lease.chunk.job);
+        bool momentous = store_add_result(db, &lease, delivery->result);
+        farm_offer_work(farm, &lease);
+        if (momentous) {
+            farm_announce_change(farm, lease.chunk.job);
+        } else {
+            farm_announce_progress(farm, lease.chunk.job);
+            db_defer(db);
+        }
     }
     return farm_end(farm, taken, error) && request_respond_empty(request);
 }

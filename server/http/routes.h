@@ -33,22 +33,26 @@ extern const struct route routes[];
 /* Sets the request's route, parameters and access; or fails with 401, 403, 404 or 405. */
 bool routes_admit(struct request *request);
 
-extern const struct handler submit_handler;                                /* submit.c */
-extern const struct handler list_handler, job_handler, settings_handler;   /* jobs.c */
-extern const struct handler cancel_handler, delete_handler, log_handler;   /* jobs.c */
-extern const struct handler job_settings_handler, files_handler;           /* jobs.c */
-extern const struct handler missing_handler, upload_handler;               /* uploads.c */
-extern const struct handler remove_upload_handler;                         /* uploads.c */
-extern const struct handler events_handler;                                /* events.c */
-extern const struct handler artifact_handler, zip_handler;                 /* downloads.c */
-extern const struct handler preview_handler, file_handler;                 /* downloads.c */
-extern const struct handler poll_handler, progress_handler, input_handler; /* work.c */
-extern const struct handler result_handler;                                /* result.c */
-extern const struct handler dashboard_handler;                             /* dashboard.c */
-extern const struct handler feed_handler;                                  /* feed.c */
-extern const struct handler backup_handler;                                /* backup.c */
-extern const struct handler health_handler, metrics_handler;               /* monitor.c */
-extern const struct handler openapi_handler;                               /* openapi.c */
-extern const struct handler whoami_handler, tokens_handler;                /* access.c */
-extern const struct handler add_token_handler, revoke_token_handler;       /* access.c */
-extern const struct handler projects_handler, change_project_handler;      /* access.c */
+extern const struct handler submit_handler;                                  /* submit.c */
+extern const struct handler list_handler, job_handler, settings_handler;     /* jobs.c */
+extern const struct handler cancel_handler, delete_handler, log_handler;     /* jobs.c */
+extern const struct handler job_settings_handler, files_handler;             /* jobs.c */
+extern const struct handler missing_handler, upload_handler;                 /* uploads.c */
+extern const struct handler remove_upload_handler;                           /* uploads.c */
+extern const struct handler events_handler;                                  /* events.c */
+extern const struct handler artifact_handler, zip_handler;                   /* downloads.c */
+extern const struct handler preview_handler, file_handler;                   /* downloads.c */
+extern const struct handler poll_handler, progress_handler, input_handler;   /* work.c */
+extern const struct handler pause_handler, resume_handler, retry_handler;    /* steer.c */
+extern const struct handler priority_handler, share_handler, stages_handler; /* steer.c */
+extern const struct handler workers_handler, drain_handler, undrain_handler; /* steer.c */
+extern const struct handler load_handler;                                    /* steer.c */
+extern const struct handler result_handler;                                  /* result.c */
+extern const struct handler dashboard_handler;                               /* dashboard.c */
+extern const struct handler feed_handler;                                    /* feed.c */
+extern const struct handler backup_handler;                                  /* backup.c */
+extern const struct handler health_handler, metrics_handler;                 /* monitor.c */
+extern const struct handler openapi_handler;                                 /* openapi.c */
+extern const struct handler whoami_handler, tokens_handler;                  /* access.c */
+extern const struct handler add_token_handler, revoke_token_handler;         /* access.c */
+extern const struct handler projects_handler, change_project_handler;        /* access.c */

@@ -9,6 +9,7 @@
 #define ROLE "role:viewer|submitter|admin|worker"
 #define FILE_ROLE "role:scene|file|lights|lightmap"
 #define PROJECT_LIMITS "max_bytes:integer? max_queued:integer? keep_days:number? keep_jobs:integer?"
+#define LOAD_NOW "chunks_queued:integer chunks_running:integer workers:integer workers_busy:integer"
 
 /* Each is an object, with members written as NAME:TYPE. */
 static const struct {
@@ -41,6 +42,23 @@ static const struct {
     {"ProjectChanges", PROJECT_LIMITS},
     {"Project", "name:string bytes:integer " PROJECT_LIMITS},
     {"Projects", "projects:[Project]"},
+    {"Priority", "priority:integer"},
+    {"Share", "share:integer"},
+    {"Stage", "name:string activity:string state:waiting|open|done needs:[string] chunks:integer "
+              "chunks_done:integer states:string workers:[integer?]"},
+    {"WorkerName", "id:string name:string"},
+    {"Stages", "workers:[WorkerName] stages:[Stage]"},
+    {"Chunk", "job:string job_name:string stage:string chunk:integer seconds:number"},
+    {"Worker", "id:string name:string state:idle|busy|draining|drained|set_aside|lost "
+               "reason:string? local:boolean threads:integer memory:integer? features:[string] "
+               "speed:number? chunks_done:integer chunks_failed:integer joined_at:string "
+               "silent_seconds:number chunk:Chunk?"},
+    {"Workers", "workers:[Worker]"},
+    {"LoadSample", "time:integer chunks_per_second:number " LOAD_NOW},
+    {"Load", "jobs_queued:integer jobs_running:integer " LOAD_NOW " workers_set_aside:integer "
+             "chunks_done_total:integer chunks_failed_total:integer chunks_lost_total:integer "
+             "chunks_doubled_total:integer baker_seconds_total:number disk_full:boolean "
+             "history:[LoadSample]"},
     {"Problem", "title:string status:integer code:string detail:string"},
 };
 

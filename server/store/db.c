@@ -4,12 +4,15 @@
 #include "server/store/schema.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
 /* Where SQLite's file format keeps user_version. */
 #define VERSION_OFFSET 60
+/* So many commits between two calls of db_catch_up are each made at once. */
+#define PROMPT_COMMITS 20
 
 struct statement {
     const char *sql;
@@ -18,15 +21,23 @@ struct statement {
 
 struct db {
     sqlite3 *connection;
-    ARRAY(struct statement) statements;
+    ARRAY(struct statement) statements; /* by the address of their SQL */
     bool durable, failed;
+    bool nested; /* in a transaction of SQLite's that holds deferred changes */
+    bool may_wait, must_commit;
+    int64_t changes_before;
+    int commits;
     struct error error;
 };
 
 static void note_failure(struct db *db)
 {
+    int status = sqlite3_errcode(db->connection);
+    int cause = status == SQLITE_FULL    ? ENOSPC
+                : status == SQLITE_IOERR ? sqlite3_system_errno(db->connection)
+                                         : 0;
     if (!db->failed)
-        error_format(&db->error, ERROR_IO, "the database failed: %s",
+        error_format(&db->error, error_from_errno(cause), "the database failed: %s",
                      sqlite3_errmsg(db->connection));
     db->failed = true;
 }
@@ -37,17 +48,28 @@ static void execute(struct db *db, const char *script)
         note_failure(db);
 }
 
+static int compare_statements(const void *a, const void *b)
+{
+    uintptr_t first = (uintptr_t)((const struct statement *)a)->sql;
+    uintptr_t second = (uintptr_t)((const struct statement *)b)->sql;
+    return (first > second) - (first < second);
+}
+
 static sqlite3_stmt *prepare(struct db *db, const char *sql)
 {
-    for (size_t i = 0; i < db->statements.count; i++)
-        if (db->statements.items[i].sql == sql)
-            return db->statements.items[i].prepared;
+    struct statement wanted = {.sql = sql}, *found = NULL;
+    if (db->statements.count)
+        found = bsearch(&wanted, db->statements.items, db->statements.count, sizeof wanted,
+                        compare_statements);
+    if (found)
+        return found->prepared;
     sqlite3_stmt *prepared;
     if (sqlite3_prepare_v3(db->connection, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL)) {
         note_failure(db);
         return NULL;
     }
     ARRAY_PUSH(db->statements, (struct statement){sql, prepared});
+    qsort(db->statements.items, db->statements.count, sizeof wanted, compare_statements);
     return prepared;
 }
 
@@ -142,21 +164,68 @@ json_t *db_query_column(struct db *db, const char *sql, const struct db_value *v
     return column;
 }
 
+void db_parse_member(json_t *row, const char *key)
+{
+    const char *text = json_string_value(json_object_get(row, key));
+    if (text)
+        json_object_set_new(row, key, json_loads(text, JSON_DECODE_ANY, NULL));
+}
+
+static bool is_in_transaction(const struct db *db)
+{
+    return !sqlite3_get_autocommit(db->connection);
+}
+
 void db_begin(struct db *db, bool durable)
 {
-    db->failed = false;
+    db->failed = db->may_wait = db->must_commit = false;
+    if (durable && is_in_transaction(db))
+        db_run(db, "COMMIT");
+    db->nested = !durable && is_in_transaction(db);
     if (durable != db->durable)
         execute(db, durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
-    db->durable = durable;
-    db_run(db, "BEGIN");
+    if (!db->failed)
+        db->durable = durable;
+    db->changes_before = sqlite3_total_changes64(db->connection);
+    if (db->nested)
+        db_run(db, "SAVEPOINT request");
+    else
+        db_run(db, "BEGIN");
+}
+
+void db_defer(struct db *db)
+{
+    db->may_wait = !db->durable && db->commits >= PROMPT_COMMITS;
+}
+
+void db_catch_up(struct db *db)
+{
+    db->must_commit = true;
+    /* A farm that was busy most likely still is. */
+    db->commits /= 2;
+}
+
+static void commit_or_defer(struct db *db)
+{
+    bool changed = sqlite3_total_changes64(db->connection) != db->changes_before;
+    if (db->nested)
+        db_run(db, "RELEASE request");
+    if (db->must_commit || (changed ? !db->may_wait : !db->nested)) {
+        db->nested = false;
+        db_run(db, "COMMIT");
+    }
+    /* After a failure nothing waits, so that each request hears of the next. */
+    db->commits = db->failed ? 0 : db->commits + changed;
 }
 
 bool db_end(struct db *db, bool commit, struct error *error)
 {
     if (commit)
-        db_run(db, "COMMIT");
-    if (!sqlite3_get_autocommit(db->connection))
-        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
+        commit_or_defer(db);
+    if ((!commit || db->failed) && is_in_transaction(db))
+        sqlite3_exec(db->connection,
+                     db->nested ? "ROLLBACK TO request; RELEASE request" : "ROLLBACK", NULL, NULL,
+                     NULL);
     if (db->failed)
         *error = db->error;
     return commit && !db->failed;
@@ -186,6 +255,7 @@ bool db_check_version(const char *path, struct error *error)
 static bool upgrade(struct db *db, const char *path, struct error *error)
 {
     execute(db, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216;"
+                "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 2000;"
                 "PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON; BEGIN");
     int64_t found = db_integer(db, "PRAGMA user_version");
     bool known = check_version(found, path, error);
@@ -222,6 +292,8 @@ void db_close(struct db *db)
 {
     if (!db)
         return;
+    if (is_in_transaction(db))
+        sqlite3_exec(db->connection, "COMMIT", NULL, NULL, NULL);
     for (size_t i = 0; i < db->statements.count; i++)
         sqlite3_finalize(db->statements.items[i].prepared);
     sqlite3_close(db->connection);

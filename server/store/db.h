@@ -23,6 +23,16 @@ void db_begin(struct db *db, bool durable);
 /* Commits if `commit` is set and nothing has failed, and returns whether it did. */
 bool db_end(struct db *db, bool commit, struct error *error);
 
+/* Lets this transaction's commit wait for a later one, if many are being made. All later
+ * transactions see its changes, but a crash loses them. */
+void db_defer(struct db *db);
+/* Makes this transaction commit all that has waited, even if it changes nothing itself. Call it
+ * several times a second. */
+void db_catch_up(struct db *db);
+
+/* Replaces a row's text with the JSON that it holds. */
+void db_parse_member(json_t *row, const char *key);
+
 /* The value of a statement's next parameter. A NULL text or JSON is SQL's NULL. */
 struct db_value {
     enum {

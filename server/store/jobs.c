@@ -7,6 +7,7 @@
 #include "server/store/reuse.h"
 #include "server/store/search.h"
 #include "server/store/stages.h"
+#include "server/store/steering.h"
 
 #define JOB_ID_DIGITS 16
 #define IMPORT_SHARE 0.01
@@ -130,12 +131,8 @@ void store_advance_job(struct db *db, int64_t job)
     store_open_stages(db, job);
     if (!db_integer(db, "SELECT count(*) FROM stages WHERE job = ? AND state != 'done'", INT(job)))
         end_job(db, job, "succeeded", "Done", NULL);
-}
-
-json_t *store_running_outputs(struct db *db)
-{
-    return db_rows(db, "SELECT DISTINCT job, sha256 FROM jobs CROSS JOIN outputs ON job = number"
-                       " WHERE state = 'running' AND role != 'upload' ORDER BY job");
+    else
+        store_refuse_unfit_job(db, job);
 }
 
 void store_restart_job(struct db *db, int64_t job)

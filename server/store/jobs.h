@@ -29,8 +29,5 @@ void store_delete_job(struct db *db, int64_t job);
 /* Opens the stages whose needs are met, and ends the job if none is left. */
 void store_advance_job(struct db *db, int64_t job);
 
-/* A new array of {job, sha256}: all that chunks have made for the jobs that are running. */
-json_t *store_running_outputs(struct db *db);
-
 /* Takes a running job back to its uploads. */
 void store_restart_job(struct db *db, int64_t job);

@@ -4,6 +4,8 @@
 #include "server/limits.h"
 #include "server/plan.h"
 #include "server/store/jobs.h"
+#include "server/store/merit.h"
+#include "server/store/queue.h"
 #include "server/store/reuse.h"
 
 static void add_notes(struct db *db, const struct chunk *chunk, const char *kind,
@@ -35,6 +37,7 @@ static void add_failure(struct db *db, const struct lease *lease, const json_t *
     error_format(&reason, error_from_name(field_text(given, "code")), "%s",
                  field_text(given, "message"));
     if (error_is_retryable(reason.code)) {
+        store_blame_worker(db, lease, reason.message);
         db_run(db, "DELETE FROM leases WHERE token = ?", TEXT(lease->token));
         if (db_integer(db,
                        "UPDATE chunks SET failures = failures + 1 WHERE stage = ? AND chunk = ?"
@@ -82,9 +85,10 @@ static bool check_artifacts(struct db *db, int64_t job, const json_t *outputs, s
     return true;
 }
 
-static bool add_success(struct db *db, const struct chunk *chunk, const json_t *stage,
+static bool add_success(struct db *db, const struct lease *lease, const json_t *stage,
                         const json_t *result)
 {
+    const struct chunk *chunk = &lease->chunk;
     const json_t *outputs = json_object_get(result, "outputs");
     const json_t *plan = json_object_get(result, "plan");
     store_add_report(db, chunk, result);
@@ -96,6 +100,7 @@ static bool add_success(struct db *db, const struct chunk *chunk, const json_t *
         store_fail_job(db, chunk->job, &reason);
         return true;
     }
+    store_credit_worker(db, lease, field_number(result, "seconds"));
     reuse_note_chunk(db, chunk, result);
     if (!store_count_chunk(db, chunk, field_integer(result, "units"),
                            field_number(result, "seconds")))
@@ -110,11 +115,12 @@ bool store_add_result(struct db *db, const struct lease *lease, const json_t *re
 {
     json_t *stage =
         db_row(db, "SELECT name, chunks FROM stages WHERE id = ?", INT(lease->chunk.stage));
-    bool affects_others = true;
+    store_charge_project(db, lease->chunk.job, field_number(result, "seconds"));
+    bool momentous = true;
     if (json_object_get(result, "error"))
         add_failure(db, lease, stage, result);
     else
-        affects_others = add_success(db, &lease->chunk, stage, result);
+        momentous = add_success(db, lease, stage, result);
     json_decref(stage);
-    return affects_others;
+    return momentous;
 }

@@ -4,10 +4,13 @@
 
 /* A released script never changes: add another. Times are seconds since 1970. */
 static const char *const upgrades[] = {
-    /* `bytes` counts the project's holdings and uploads. A NULL limit is none. */
+    /* `bytes` counts the project's holdings and uploads. A NULL limit is none. `busy` counts
+     * its workers, and `used` their seconds for each of its shares. */
     "CREATE TABLE projects ("
     "  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, bytes INTEGER NOT NULL DEFAULT 0,"
-    "  max_bytes INTEGER, max_queued INTEGER DEFAULT 10000, keep_days REAL, keep_jobs INTEGER)"
+    "  max_bytes INTEGER, max_queued INTEGER DEFAULT 10000, keep_days REAL, keep_jobs INTEGER,"
+    "  share INTEGER NOT NULL DEFAULT 1, busy INTEGER NOT NULL DEFAULT 0,"
+    "  used REAL NOT NULL DEFAULT 0)"
     "  STRICT;"
     "INSERT INTO projects (id, name) VALUES (1, 'default');"
 
@@ -26,7 +29,7 @@ static const char *const upgrades[] = {
     "  given TEXT NOT NULL DEFAULT '{}', idempotency_key TEXT, form_sha256 TEXT,"
     "  state TEXT NOT NULL DEFAULT 'queued', revision INTEGER NOT NULL DEFAULT 1,"
     "  fraction REAL NOT NULL DEFAULT 0, message TEXT NOT NULL,"
-    "  priority INTEGER NOT NULL DEFAULT 0, paused INTEGER NOT NULL DEFAULT 0, waiting TEXT,"
+    "  priority INTEGER NOT NULL DEFAULT 0, paused INTEGER NOT NULL DEFAULT 0,"
     "  remakes INTEGER NOT NULL DEFAULT 0, error_code TEXT, error_message TEXT,"
     "  created_at REAL NOT NULL, started_at REAL, ended_at REAL,"
     "  planned_at REAL, planned_fraction REAL) STRICT;"
@@ -72,26 +75,111 @@ static const char *const upgrades[] = {
     "  first INTEGER NOT NULL, past INTEGER NOT NULL,"
     "  PRIMARY KEY (stage, position, chunk)) STRICT, WITHOUT ROWID;"
 
-    /* Only the unfinished chunks of open stages. */
+    /* Only the unfinished chunks of open stages. One is `ready` while it has no lease. */
     "CREATE TABLE chunks ("
     "  stage INTEGER REFERENCES stages ON DELETE CASCADE, chunk INTEGER, job INTEGER NOT NULL,"
     "  ready INTEGER NOT NULL DEFAULT 1, failures INTEGER NOT NULL DEFAULT 0,"
-    "  PRIMARY KEY (stage, chunk)) STRICT, WITHOUT ROWID;"
-    "CREATE INDEX chunks_ready ON chunks (job, stage, chunk) WHERE ready;"
+    "  losses INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (stage, chunk)) STRICT, WITHOUT ROWID;"
+    "CREATE INDEX chunks_ready ON chunks (stage, chunk) WHERE ready;"
+    "CREATE TABLE finishers ("
+    "  stage INTEGER REFERENCES stages ON DELETE CASCADE, chunk INTEGER, id TEXT NOT NULL,"
+    "  name TEXT NOT NULL, PRIMARY KEY (stage, chunk)) STRICT, WITHOUT ROWID;"
 
-    /* `seen` is on the steady clock, and is reset when the server starts. */
+    /* The stages that have such chunks, with all that the scheduler asks of them. Triggers keep
+     * these rows and the other counts, so that no choice has to count chunks, leases or workers.
+     * `units` is the progress of the chunks under way. */
+    "CREATE TABLE queue ("
+    "  stage INTEGER PRIMARY KEY, job INTEGER NOT NULL, project INTEGER NOT NULL,"
+    "  priority INTEGER NOT NULL, paused INTEGER NOT NULL, memory INTEGER NOT NULL,"
+    "  features TEXT NOT NULL, scene TEXT, ready INTEGER NOT NULL,"
+    "  units INTEGER NOT NULL DEFAULT 0) STRICT;"
+    "CREATE INDEX queue_in_order ON queue (project, priority DESC, job, stage)"
+    "  WHERE ready > 0 AND NOT paused;"
+    "CREATE INDEX queue_by_job ON queue (job, stage);"
+    "CREATE TRIGGER stage_queued AFTER INSERT ON chunks WHEN new.chunk = 0 BEGIN"
+    "  INSERT INTO queue (stage, job, project, priority, paused, memory, features, ready, scene)"
+    "  SELECT s.id, job, project, priority, paused, memory, features, chunks, (SELECT sha256"
+    "   FROM outputs WHERE job = new.job AND role = 'upload' AND name GLOB 'scene/*')"
+    "  FROM stages AS s JOIN jobs ON number = job WHERE s.id = new.stage; END;"
+    "CREATE TRIGGER chunk_changed AFTER UPDATE OF ready ON chunks BEGIN"
+    "  UPDATE queue SET ready = ready + new.ready - old.ready WHERE stage = new.stage; END;"
+    "CREATE TRIGGER stage_emptied AFTER DELETE ON chunks"
+    "  WHEN NOT EXISTS (SELECT 1 FROM chunks WHERE stage = old.stage) BEGIN"
+    "  DELETE FROM queue WHERE stage = old.stage; END;"
+    "CREATE TRIGGER job_steered AFTER UPDATE OF priority, paused ON jobs BEGIN"
+    "  UPDATE queue SET priority = new.priority, paused = new.paused WHERE job = new.number; END;"
+
+    /* One row. `workers` counts those that are available. */
+    "CREATE TABLE totals ("
+    "  workers INTEGER, chunks_done INTEGER, chunks_failed INTEGER, chunks_lost INTEGER,"
+    "  chunks_doubled INTEGER, baker_seconds REAL, disk_full INTEGER) STRICT;"
+    "INSERT INTO totals VALUES (0, 0, 0, 0, 0, 0, 0);"
+
+    /* `seen` is on the steady clock, and is reset when the server starts. `job`, `project` and
+     * `scene` are those of its last lease. It `spent` so long on recent chunks, where their stages'
+     * means `expected` so long. Since its last success it has failed `streak` chunks, and others
+     * have finished `strikes` of them. */
     "CREATE TABLE workers ("
-    "  id TEXT PRIMARY KEY, name TEXT NOT NULL, local INTEGER NOT NULL, seen REAL NOT NULL)"
-    "  STRICT, WITHOUT ROWID;"
+    "  number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL,"
+    "  local INTEGER NOT NULL, threads INTEGER NOT NULL, memory INTEGER NOT NULL,"
+    "  features TEXT NOT NULL, joined_at REAL NOT NULL, seen REAL NOT NULL,"
+    "  leaving INTEGER NOT NULL, lost INTEGER NOT NULL DEFAULT 0,"
+    "  drained INTEGER NOT NULL DEFAULT 0, set_aside_at REAL, reason TEXT,"
+    "  held INTEGER NOT NULL DEFAULT 0, job INTEGER NOT NULL DEFAULT 0, project INTEGER,"
+    "  scene TEXT, expected REAL NOT NULL DEFAULT 0, spent REAL NOT NULL DEFAULT 0,"
+    "  chunks_done INTEGER NOT NULL DEFAULT 0, chunks_failed INTEGER NOT NULL DEFAULT 0,"
+    "  streak INTEGER NOT NULL DEFAULT 0, strikes INTEGER NOT NULL DEFAULT 0,"
+    "  available INTEGER AS (NOT (leaving OR lost OR drained) AND set_aside_at IS NULL),"
+    "  speed REAL AS ((expected + 0.05) / (spent + 0.05))) STRICT;"
+    "CREATE INDEX workers_idle ON workers (held) WHERE available AND held = 0;"
+    "CREATE INDEX workers_by_job ON workers (job);"
+    "CREATE TRIGGER worker_added AFTER INSERT ON workers BEGIN"
+    "  UPDATE totals SET workers = workers + new.available; END;"
+    "CREATE TRIGGER worker_changed AFTER UPDATE OF leaving, lost, drained, set_aside_at ON workers"
+    "  BEGIN UPDATE totals SET workers = workers + new.available - old.available; END;"
+    "CREATE TRIGGER worker_deleted AFTER DELETE ON workers BEGIN"
+    "  UPDATE totals SET workers = workers - old.available; END;"
+    "CREATE TRIGGER worker_busied AFTER UPDATE OF held ON workers"
+    "  WHEN old.held = 0 OR new.held = 0 BEGIN"
+    "  UPDATE projects SET busy = busy + new.held - old.held WHERE id = new.project; END;"
+    "CREATE TABLE failures ("
+    "  stage INTEGER, chunk INTEGER, worker INTEGER REFERENCES workers ON DELETE CASCADE,"
+    "  message TEXT NOT NULL, PRIMARY KEY (stage, chunk, worker),"
+    "  FOREIGN KEY (stage, chunk) REFERENCES chunks ON DELETE CASCADE) STRICT, WITHOUT ROWID;"
+    "CREATE INDEX failures_by_worker ON failures (worker);"
+
+    /* The workers for which there may be news. */
+    "CREATE TABLE stirred (worker INTEGER PRIMARY KEY) STRICT;"
+    "CREATE TRIGGER job_ended AFTER UPDATE OF ended_at ON jobs BEGIN"
+    "  INSERT INTO stirred SELECT number FROM workers WHERE job = old.number"
+    "  ON CONFLICT DO NOTHING; END;"
+    "CREATE TRIGGER job_gone AFTER DELETE ON jobs BEGIN"
+    "  INSERT INTO stirred SELECT number FROM workers WHERE job = old.number"
+    "  ON CONFLICT DO NOTHING; END;"
+
+    /* A lease has not started while it waits behind its worker's other one. */
     "CREATE TABLE leases ("
-    "  token TEXT PRIMARY KEY, worker TEXT NOT NULL REFERENCES workers ON DELETE CASCADE,"
-    "  job INTEGER NOT NULL, stage INTEGER NOT NULL, chunk INTEGER NOT NULL,"
-    "  units INTEGER NOT NULL DEFAULT 0,"
+    "  token TEXT PRIMARY KEY, worker INTEGER NOT NULL REFERENCES workers,"
+    "  job INTEGER NOT NULL, stage INTEGER NOT NULL, chunk INTEGER NOT NULL, started_at REAL,"
+    "  recalled INTEGER NOT NULL DEFAULT 0, units INTEGER NOT NULL DEFAULT 0,"
     "  FOREIGN KEY (stage, chunk) REFERENCES chunks ON DELETE CASCADE) STRICT, WITHOUT ROWID;"
     "CREATE INDEX leases_by_worker ON leases (worker);"
     "CREATE INDEX leases_by_chunk ON leases (stage, chunk);"
+    "CREATE TRIGGER lease_added AFTER INSERT ON leases BEGIN"
+    "  UPDATE chunks SET ready = 0 WHERE stage = new.stage AND chunk = new.chunk;"
+    "  UPDATE workers SET held = held + 1 WHERE number = new.worker; END;"
+    "CREATE TRIGGER lease_progressed AFTER UPDATE OF units ON leases BEGIN"
+    "  UPDATE queue SET units = units + new.units - old.units WHERE stage = new.stage; END;"
+    "CREATE TRIGGER lease_recalled AFTER UPDATE OF recalled ON leases BEGIN"
+    "  INSERT INTO stirred VALUES (new.worker) ON CONFLICT DO NOTHING; END;"
     "CREATE TRIGGER lease_ended AFTER DELETE ON leases BEGIN"
-    "  UPDATE chunks SET ready = 1 WHERE stage = old.stage AND chunk = old.chunk; END;"
+    "  UPDATE chunks SET ready = 1 WHERE stage = old.stage AND chunk = old.chunk AND NOT EXISTS"
+    "   (SELECT 1 FROM leases WHERE stage = old.stage AND chunk = old.chunk);"
+    "  UPDATE queue SET units = units - old.units WHERE stage = old.stage AND old.units;"
+    "  UPDATE workers SET held = held - 1 WHERE number = old.worker;"
+    "  UPDATE leases SET started_at = (julianday() - julianday(0, 'unixepoch')) * 86400"
+    "   WHERE worker = old.worker AND started_at IS NULL;"
+    "  INSERT INTO stirred VALUES (old.worker) ON CONFLICT DO NOTHING; END;"
 
     /* These rows are the owners of blobs. A blob is reached only through a job that has a row for
      * it, never by its hash alone, and its file goes when the last row has. */

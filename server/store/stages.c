@@ -34,13 +34,14 @@ void store_add_stages(struct db *db, int64_t job, int64_t parent, const json_t *
     json_array_foreach (plan, i, entry) {
         int64_t stage = db_integer(
             db,
-            "INSERT INTO stages (job, name, rank, kind, params, chunks, share, activity, units)"
-            " SELECT job, ?, printf('%s%04d', rank, ?), ?, coalesce(?, '{}'), ?, ?, ?, ?"
-            " FROM stages WHERE id = ? RETURNING id",
+            "INSERT INTO stages (job, name, rank, kind, params, chunks, share, activity, units,"
+            " memory, features) SELECT job, ?, printf('%s%04d', rank, ?), ?, coalesce(?, '{}'),"
+            " ?, ?, ?, ?, ?, coalesce(?, '[]') FROM stages WHERE id = ? RETURNING id",
             TEXT(field_text(entry, "name")), INT(i), TEXT(field_text(entry, "kind")),
             JSON(json_object_get(entry, "params")), INT(field_integer(entry, "chunks")),
             REAL(field_number(entry, "share")), TEXT(field_text(entry, "activity")),
-            INT(field_integer(entry, "units")), INT(parent));
+            INT(field_integer(entry, "units")), INT(field_integer(entry, "memory")),
+            JSON(json_object_get(entry, "features")), INT(parent));
         json_array_foreach (json_object_get(entry, "needs"), position, need)
             add_need(db, job, stage, position, need);
         reuse_describe(db, stage, entry);
@@ -138,7 +139,7 @@ void store_update_progress(struct db *db, int64_t job, int64_t stage)
     db_run(db,
            "UPDATE stages SET started_at = coalesce(started_at, ?2),"
            " units_shown = max(units_shown, min(units, units_done +"
-           "  (SELECT coalesce(sum(units), 0) FROM leases WHERE stage = ?1))) WHERE id = ?1",
+           "  coalesce((SELECT units FROM queue WHERE stage = ?1), 0))) WHERE id = ?1",
            INT(stage), REAL(clock_wall()));
     /* The message follows the first stage under way, so that it does not flicker between two. */
     db_run(db,

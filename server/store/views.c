@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/field.h"
 #include "server/limits.h"
+#include "server/store/steering.h"
 
 #include <math.h>
 
@@ -114,6 +115,7 @@ json_t *store_view_job(struct db *db, int64_t job)
     json_object_set_new(view, "artifacts",
                         field_is(row, "state", "succeeded") ? view_artifacts(db, job)
                                                             : json_array());
+    store_view_steering(db, job, view);
     json_decref(row);
     return view;
 }

@@ -10,6 +10,10 @@ stage's params are its script. In a stage of several chunks, "{chunk}" is the ch
                    "open.CHUNK"
     crashes        {count, folder}: crash the first `count` times
     say            a line to print first
+    seconds        how long a chunk takes
+
+A worker's environment may give its baker a FAKE_VERSION, FAKE_FEATURES, a FAKE_SLOWNESS by which
+`seconds` is multiplied, or a FAKE_FAULT with which every chunk fails.
 """
 import hashlib
 import json
@@ -81,6 +85,9 @@ def run(task):
     script = read_script(task)
     if "say" in script:
         print(script["say"], flush=True)
+    if fault := os.environ.get("FAKE_FAULT"):
+        return {"error": {"code": "io", "message": fault}}
+    time.sleep(script.get("seconds", 0) * float(os.environ.get("FAKE_SLOWNESS", 1)))
     if "gate" in script:
         wait_at_gate(script["gate"], task, script.get("units", 0))
     if crashes := script.get("crashes"):
@@ -96,5 +103,7 @@ def run(task):
     return result
 
 
+say({"version": os.environ.get("FAKE_VERSION", "@VERSION@"),
+     "features": os.environ.get("FAKE_FEATURES", "").split()})
 for line in sys.stdin:
     say({"result": run(json.loads(line))})

@@ -113,9 +113,9 @@ class Farm:
         self.port = urlsplit(self.url).port
         self.token = (self.data / "admin.token").read_text().strip()
 
-    def start_worker(self, threads=1):
-        return self.start("bakefarm-worker", "--server", self.url, "--threads", threads,
-                          env={"BAKEFARM_TOKEN": self.token})
+    def start_worker(self, threads=1, *options, url=None, **env):
+        return self.start("bakefarm-worker", "--server", url or self.url, "--threads", threads,
+                          *options, env={"BAKEFARM_TOKEN": self.token, **env})
 
     def end(self, process, how=signal.SIGTERM):
         """Return its exit status."""
@@ -132,7 +132,7 @@ class Farm:
         self.end(process, signal.SIGKILL)
 
     def close(self):
-        statuses = [self.end(process) for process in self.processes[::-1]]
+        statuses = [self.end(process, signal.SIGINT) for process in self.processes[::-1]]
         log = self.log.read_text(errors="replace")
         shutil.rmtree(self.folder, ignore_errors=True)
         assert not any(statuses) and "Sanitizer" not in log and "runtime error" not in log, \
@@ -221,6 +221,16 @@ def hashes(job):
     return {item["name"]: item["sha256"] for item in job["artifacts"]}
 
 
+def version():
+    return subprocess.check_output([BUILD / "bakefarm-server", "--version"], text=True).split()[1]
+
+
+def install_fake_baker(programs):
+    script = Path(__file__).with_name("fake_baker.py").read_text()
+    (programs / "bakefarm-baker").write_text(script.replace("@VERSION@", version()))
+    (programs / "bakefarm-baker").chmod(0o755)
+
+
 class Gate:
     """Holds a fake baker's chunks until it is opened."""
 
@@ -254,7 +264,7 @@ class FarmTest(unittest.TestCase):
             cls.addClassCleanup(shutil.rmtree, cls.programs)
             for name in ("bakefarm", "bakefarm-server", "bakefarm-worker"):
                 shutil.copy(BUILD / name, cls.programs)
-            shutil.copy(Path(__file__).with_name("fake_baker.py"), cls.programs / "bakefarm-baker")
+            install_fake_baker(cls.programs)
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="farm-test-"))

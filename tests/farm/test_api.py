@@ -97,6 +97,7 @@ class Submitting(FarmTest):
             "name": "scène 灯.glb", "state": "queued", "warnings": [], "missing_files": [],
             "progress": {"fraction": 0, "message": "Waiting for a worker", "eta_seconds": None},
             "labels": {}, "submitter": "admin", "previews": [],
+            "priority": 0, "paused": False, "waiting": "No worker is connected",
             "error": None, "artifacts": []})
         name = "'); DROP TABLE jobs; <b>"
         self.assertEqual(farm.job(farm.submit(ECHO, name=name))["name"], name)

@@ -2,12 +2,11 @@
 """The workers' API, with the test in the worker's place."""
 import hashlib
 import json
-import subprocess
 import unittest
 
-from harness import BUILD, Answer, FarmTest, hashes, stage
+from harness import Answer, FarmTest, hashes, stage, version
 
-VERSION = subprocess.check_output([BUILD / "bakefarm-server", "--version"], text=True).split()[1]
+VERSION = version()
 
 
 def output(name, data):
@@ -25,7 +24,7 @@ class Leases(FarmTest):
 
     def open_poll(self, worker="a", leases=(), **more):
         connection = self.server.send("POST", "/work", {
-            "version": VERSION, "worker": worker, "leases": list(leases), **more})
+            "version": VERSION, "protocol": 1, "worker": worker, "leases": list(leases), **more})
         self.addCleanup(connection.close)
         return connection
 

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Past this the oldest blobs leave the cache. The job's own stay in its folder. */
-#define CACHE_BYTES (INT64_C(1) << 30)
+/* What a file costs besides its bytes, so that tiny ones cannot pile up without end. */
+#define FILE_BYTES 4096
 
 struct depot {
     struct temp_folder *root;
@@ -17,15 +17,18 @@ struct depot {
     char *server_scratch; /* NULL unless the server shares the disk */
     char *job;
     unsigned folders_made;
-    json_t *cached; /* sizes by hash, oldest first */
-    int64_t cached_bytes;
+    json_t *cached;   /* sizes by hash, the least recently used first */
+    json_t *rejected; /* its keys are hashes */
+    int64_t cached_bytes, cache_bytes;
 };
 
-struct depot *depot_new(const char *server_data, struct error *error)
+struct depot *depot_new(const char *server_data, int64_t cache_bytes, struct error *error)
 {
     struct depot *depot = mem_alloc(1, sizeof *depot);
     depot->job = mem_format("%s", "");
     depot->cached = json_object();
+    depot->rejected = json_object();
+    depot->cache_bytes = cache_bytes;
     if (server_data)
         depot->server_scratch = mem_format("%s/" DATA_SCRATCH, server_data);
     depot->root = temp_folder_new(depot->server_scratch, error);
@@ -46,6 +49,7 @@ void depot_free(struct depot *depot)
         return;
     temp_folder_free(depot->root);
     json_decref(depot->cached);
+    json_decref(depot->rejected);
     free(depot->cache);
     free(depot->job_folder);
     free(depot->server_scratch);
@@ -61,6 +65,7 @@ void depot_set_job(struct depot *depot, const char *job)
         folder_remove(depot->job_folder);
         folder_make(depot->job_folder, 0700, &ignored);
     }
+    json_object_clear(depot->rejected);
     free(depot->job);
     depot->job = mem_format("%s", job);
 }
@@ -94,35 +99,67 @@ static char *cache_path(const struct depot *depot, const char *sha256)
     return mem_format("%s/%s", depot->cache, sha256);
 }
 
-bool depot_obtain(struct depot *depot, const char *sha256)
+static void note_use(struct depot *depot, const char *sha256)
 {
-    char *path = depot_path(depot, sha256), *cached = cache_path(depot, sha256);
-    bool present = access(path, F_OK) == 0 || link(cached, path) == 0;
-    free(cached);
-    free(path);
-    return present;
+    json_t *size = json_incref(json_object_get(depot->cached, sha256));
+    if (json_object_del(depot->cached, sha256) == 0)
+        json_object_set_new(depot->cached, sha256, size);
 }
 
-static void evict_oldest(struct depot *depot)
+enum depot_source depot_obtain(struct depot *depot, const char *sha256)
 {
-    void *oldest = json_object_iter(depot->cached);
-    char *path = cache_path(depot, json_object_iter_key(oldest));
+    char *path = depot_path(depot, sha256), *cached = cache_path(depot, sha256);
+    enum depot_source source = DEPOT_LACKS;
+    if (access(path, F_OK) == 0)
+        source = DEPOT_HOLDS;
+    else if (!json_object_get(depot->rejected, sha256) && link(cached, path) == 0)
+        source = DEPOT_CACHED;
+    note_use(depot, sha256);
+    free(cached);
+    free(path);
+    return source;
+}
+
+static void evict(struct depot *depot, const char *sha256)
+{
+    char *path = cache_path(depot, sha256);
     unlink(path);
-    depot->cached_bytes -= json_integer_value(json_object_iter_value(oldest));
+    depot->cached_bytes -= field_integer(depot->cached, sha256);
     json_object_del(depot->cached, basename(path));
     free(path);
+}
+
+static void shrink_cache(struct depot *depot, int64_t bytes)
+{
+    while (depot->cached_bytes > bytes)
+        evict(depot, json_object_iter_key(json_object_iter(depot->cached)));
+}
+
+void depot_empty_cache(struct depot *depot)
+{
+    shrink_cache(depot, 0);
+}
+
+void depot_reject(struct depot *depot, const char *sha256)
+{
+    char *path = depot_path(depot, sha256);
+    unlink(path);
+    free(path);
+    json_object_set_new(depot->rejected, sha256, json_true());
+    if (json_object_get(depot->cached, sha256))
+        evict(depot, sha256);
 }
 
 static void add_to_cache(struct depot *depot, const char *path, const char *sha256, int64_t size)
 {
     char *cached = cache_path(depot, sha256);
-    if (link(path, cached) == 0) {
+    size += FILE_BYTES;
+    if (size <= depot->cache_bytes && link(path, cached) == 0) {
         depot->cached_bytes += size - field_integer(depot->cached, sha256);
         json_object_set_new(depot->cached, sha256, json_integer(size));
     }
     free(cached);
-    while (depot->cached_bytes > CACHE_BYTES)
-        evict_oldest(depot);
+    shrink_cache(depot, depot->cache_bytes);
 }
 
 bool depot_add(struct depot *depot, const char *path, const char *sha256, int64_t size,

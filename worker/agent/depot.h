@@ -10,8 +10,9 @@
 
 struct depot;
 
-/* With `server_data`, the server's data folder, its blobs serve as the cache. */
-struct depot *depot_new(const char *server_data, struct error *error);
+/* With `server_data`, the server's data folder, its blobs serve as the cache. Otherwise the least
+ * recently used leave it when it holds more than `cache_bytes`. */
+struct depot *depot_new(const char *server_data, int64_t cache_bytes, struct error *error);
 /* Removes all the files. */
 void depot_free(struct depot *depot);
 
@@ -28,8 +29,17 @@ const char *depot_scratch(const struct depot *depot);
 /* The blob's place in the job's folder. The caller frees it. */
 char *depot_path(const struct depot *depot, const char *sha256);
 
-/* True if the job's folder has the blob, or has just got it from the cache. */
-bool depot_obtain(struct depot *depot, const char *sha256);
+enum depot_source {
+    DEPOT_LACKS,
+    DEPOT_HOLDS,  /* the job's folder had the blob */
+    DEPOT_CACHED, /* it has just got it from the cache, where it may have rotted */
+};
+enum depot_source depot_obtain(struct depot *depot, const char *sha256);
+
+/* Removes a damaged blob. This job takes it from the cache no more. */
+void depot_reject(struct depot *depot, const char *sha256);
+
+void depot_empty_cache(struct depot *depot);
 
 /* Moves a file, whose hash is known, into the job's folder and the cache. */
 bool depot_add(struct depot *depot, const char *path, const char *sha256, int64_t size,

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/field.h"
+#include "worker/agent/hasher.h"
 #include "worker/agent/parcel.h"
 
 #include <err.h>
@@ -10,7 +11,7 @@
 #define PROGRESS_SECONDS 0.2
 
 struct lease {
-    const struct lease_host *host; /* NULL once freed, while hashing goes on */
+    const struct lease_host *host;
     json_t *task, *result;
     enum lease_state state;
     bool revoked;
@@ -23,18 +24,7 @@ struct lease {
     char *folder;
     double started, reported;
     struct transfer *report;
-    size_t hashes_pending;
-};
-
-struct hashing {
-    uv_work_t work;
-    struct lease *lease;
-    json_t *output;
-    char *path;
-    bool succeeded;
-    struct digest digest;
-    int64_t size;
-    struct error error;
+    struct hasher *hasher; /* of its outputs */
 };
 
 struct lease *lease_new(const struct lease_host *host, json_t *task)
@@ -54,22 +44,25 @@ static void clear_transfer(struct lease *lease)
     lease->parcel = NULL;
 }
 
-static void destroy(struct lease *lease)
+void lease_free(struct lease *lease)
 {
+    transfer_abort(lease->transfer);
+    transfer_abort(lease->report);
+    clear_transfer(lease);
+    hasher_free(lease->hasher);
     json_decref(lease->task);
     json_decref(lease->result);
     free(lease->folder);
     free(lease);
 }
 
-void lease_free(struct lease *lease)
+struct lease *lease_restart(struct lease *lease)
 {
-    transfer_abort(lease->transfer);
-    transfer_abort(lease->report);
-    clear_transfer(lease);
-    lease->host = NULL;
-    if (!lease->hashes_pending)
-        destroy(lease);
+    if (lease->parcel || !lease_is_held(lease))
+        return lease;
+    struct lease *fresh = lease_new(lease->host, lease->task);
+    lease_free(lease);
+    return fresh;
 }
 
 const char *lease_token(const struct lease *lease)
@@ -99,37 +92,55 @@ void lease_fail(struct lease *lease, const struct error *cause)
     warnx("job %s, stage %s, chunk %lld: %s", field_text(lease->task, "job"),
           field_text(lease->task, "stage"), (long long)field_integer(lease->task, "chunk"),
           cause->message);
+    if (cause->code == ERROR_NO_SPACE)
+        depot_empty_cache(lease->host->depot);
     json_decref(lease->result);
     lease->result = json_pack("{s{ss ss}}", "error", "code", error_name(cause->code), "message",
                               cause->message);
     lease->state = LEASE_SENDING;
 }
 
+static json_t *next_input(const struct lease *lease)
+{
+    return json_array_get(json_object_get(lease->task, "inputs"), lease->inputs_present);
+}
+
+/* Whether the same request may succeed later. */
+static bool is_outage(const struct lease *lease, const struct error *failure)
+{
+    if (failure->code == ERROR_UNAVAILABLE || failure->code == ERROR_UNAUTHORIZED)
+        return true;
+    /* The server's disk is full, or it cannot even store a failure. */
+    return lease->state == LEASE_SENDING &&
+           (failure->code == ERROR_NO_SPACE ||
+            (json_object_get(lease->result, "error") && failure->code != ERROR_BAD_REQUEST));
+}
+
+static void fail_transfer(struct lease *lease, const struct error *failure)
+{
+    bool fetching = lease->state == LEASE_FETCHING;
+    /* Whatever the server calls it, the fault is not the user's, and may not happen again. */
+    struct error cause = *failure;
+    if (cause.code != ERROR_NO_SPACE)
+        cause.code = ERROR_IO;
+    lease_fail(lease, &cause);
+    /* The server then checks its own copy. */
+    if (fetching && cause.code == ERROR_IO)
+        json_object_set(lease->result, "suspect", json_object_get(next_input(lease), "sha256"));
+}
+
 /* Ends a download or an upload. `failure` is NULL if it went well. */
 static void settle(struct lease *lease, const struct error *failure)
 {
     clear_transfer(lease);
-    bool outage =
-        failure && (failure->code == ERROR_UNAVAILABLE || failure->code == ERROR_UNAUTHORIZED);
-    if (lease->revoked || (failure && failure->code == ERROR_CONFLICT)) {
+    const struct error *outage = NULL;
+    if (lease->revoked || (failure && failure->code == ERROR_CONFLICT))
         lease->state = LEASE_ENDED;
-        outage = false;
-    } else if (failure && !outage && json_object_get(lease->result, "error") &&
-               failure->code != ERROR_BAD_REQUEST) {
-        /* The farm cannot even store a failure, as when its disk is full. */
-        outage = true;
-    } else if (failure && !outage) {
-        /* Whatever the server calls it, the fault is not the user's, and may not happen again. */
-        struct error cause = *failure;
-        cause.code = ERROR_IO;
-        lease_fail(lease, &cause);
-    }
-    lease->host->changed(lease->host->context, outage ? failure : NULL);
-}
-
-static const json_t *next_input(const struct lease *lease)
-{
-    return json_array_get(json_object_get(lease->task, "inputs"), lease->inputs_present);
+    else if (failure && is_outage(lease, failure))
+        outage = failure;
+    else if (failure)
+        fail_transfer(lease, failure);
+    lease->host->changed(lease->host->context, outage);
 }
 
 static void on_downloaded(void *context, const json_t *answer, const struct error *failure)
@@ -148,12 +159,26 @@ static void on_downloaded(void *context, const json_t *answer, const struct erro
     settle(lease, added ? NULL : &error);
 }
 
-static void fetch(struct lease *lease)
+static bool has_input(const struct lease_host *host, json_t *input)
 {
+    const char *sha256 = field_text(input, "sha256");
+    enum depot_source source =
+        digest_is_valid(sha256) ? depot_obtain(host->depot, sha256) : DEPOT_LACKS;
+    if (source == DEPOT_CACHED) {
+        char *path = depot_path(host->depot, sha256);
+        host->inspect(host->context, path, input);
+        free(path);
+    }
+    return source != DEPOT_LACKS;
+}
+
+void lease_fetch(struct lease *lease)
+{
+    if (lease->transfer)
+        return;
     const struct lease_host *host = lease->host;
-    const json_t *input;
-    while ((input = next_input(lease)) && digest_is_valid(field_text(input, "sha256")) &&
-           depot_obtain(host->depot, field_text(input, "sha256")))
+    json_t *input;
+    while ((input = next_input(lease)) && has_input(host, input))
         lease->inputs_present++;
     if (!input) {
         lease->state = LEASE_READY;
@@ -182,20 +207,14 @@ static void on_sent(void *context, const json_t *answer, const struct error *fai
     settle(lease, answer ? NULL : failure);
 }
 
-static void send_result(struct lease *lease)
+void lease_send(struct lease *lease)
 {
+    if (lease->transfer)
+        return;
     const struct lease_host *host = lease->host;
     struct call *call = call_new(host->address, "POST", "/leases/%s/result", lease_token(lease));
     lease->parcel = parcel_new(call, lease->result, lease_token(lease), host->depot);
     lease->transfer = transfer_start(host->transfers, call, on_sent, lease);
-}
-
-void lease_transfer(struct lease *lease)
-{
-    if (!lease->transfer && lease->state == LEASE_FETCHING)
-        fetch(lease);
-    if (!lease->transfer && lease->state == LEASE_SENDING)
-        send_result(lease);
 }
 
 json_t *lease_start_baking(struct lease *lease, const char *folder)
@@ -240,41 +259,22 @@ static void report_progress(struct lease *lease, const json_t *line)
     lease->reported = clock_steady();
 }
 
-static void hash_output(uv_work_t *work)
+static void on_hashed(void *context, struct hashed *file)
 {
-    struct hashing *hashing = work->data;
-    hashing->succeeded =
-        digest_of_file(hashing->path, &hashing->digest, &hashing->size, &hashing->error);
-}
-
-static void keep_output(struct lease *lease, struct hashing *hashing)
-{
-    if (!hashing->succeeded || !depot_add(lease->host->depot, hashing->path, hashing->digest.hex,
-                                          hashing->size, &hashing->error)) {
-        lease_fail(lease, &hashing->error);
+    struct lease *lease = context;
+    if (lease->state != LEASE_HASHING)
         return;
+    if (file->succeeded &&
+        depot_add(lease->host->depot, file->path, file->digest.hex, file->size, &file->error)) {
+        json_object_del(file->subject, "path");
+        json_object_set_new(file->subject, "sha256", json_string(file->digest.hex));
+        json_object_set_new(file->subject, "size", json_integer(file->size));
+        if (!hasher_is_busy(lease->hasher))
+            lease->state = LEASE_SENDING;
+    } else {
+        lease_fail(lease, &file->error);
     }
-    json_object_del(hashing->output, "path");
-    json_object_set_new(hashing->output, "sha256", json_string(hashing->digest.hex));
-    json_object_set_new(hashing->output, "size", json_integer(hashing->size));
-    if (!lease->hashes_pending)
-        lease->state = LEASE_SENDING;
-}
-
-static void on_hashed(uv_work_t *work, int status)
-{
-    (void)status;
-    struct hashing *hashing = work->data;
-    struct lease *lease = hashing->lease;
-    lease->hashes_pending--;
-    if (lease->host && lease->state == LEASE_HASHING) {
-        keep_output(lease, hashing);
-        lease->host->changed(lease->host->context, NULL);
-    } else if (!lease->host && !lease->hashes_pending) {
-        destroy(lease);
-    }
-    free(hashing->path);
-    free(hashing);
+    lease->host->changed(lease->host->context, NULL);
 }
 
 static bool is_in_folder(const char *path, const char *folder)
@@ -289,6 +289,7 @@ static void take_result(struct lease *lease, json_t *result)
     json_object_set_new(result, "seconds", json_real(clock_steady() - lease->started));
     json_t *outputs = json_object_get(result, "outputs"), *output;
     lease->state = json_array_size(outputs) ? LEASE_HASHING : LEASE_SENDING;
+    lease->hasher = hasher_new(lease->host->loop, on_hashed, lease);
     size_t i;
     json_array_foreach (outputs, i, output) {
         const char *path = field_text(output, "path");
@@ -299,12 +300,7 @@ static void take_result(struct lease *lease, json_t *result)
             lease_fail(lease, &error);
             return;
         }
-        struct hashing *hashing = mem_alloc(1, sizeof *hashing);
-        *hashing =
-            (struct hashing){.lease = lease, .output = output, .path = mem_format("%s", path)};
-        hashing->work.data = hashing;
-        lease->hashes_pending++;
-        uv_queue_work(lease->host->loop, &hashing->work, hash_output, on_hashed);
+        hasher_add(lease->hasher, path, output);
     }
 }
 

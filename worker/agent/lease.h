@@ -4,7 +4,7 @@
 #include "worker/agent/depot.h"
 #include "worker/agent/transfers.h"
 
-/* What leases use of their agent. */
+/* What leases use of their shop. */
 struct lease_host {
     uv_loop_t *loop;
     const struct farm_address *address;
@@ -13,6 +13,8 @@ struct lease_host {
     /* Runs when a lease has moved on by itself. `outage` is set if the farm could not be reached,
      * so that the step must be tried again. */
     void (*changed)(void *context, const struct error *outage);
+    /* Runs for an input that came from the cache, whose hash has yet to be checked. */
+    void (*inspect)(void *context, const char *path, json_t *input);
     void *context;
 };
 
@@ -33,11 +35,17 @@ struct lease *lease_new(const struct lease_host *host, json_t *task);
 /* In any state. Outputs that are being hashed need the loop to run on. */
 void lease_free(struct lease *lease);
 
+/* Returns a lease that starts from its inputs again, and frees this one; or this one, if it is over
+ * or its result is on its way. */
+struct lease *lease_restart(struct lease *lease);
+
 const char *lease_token(const struct lease *lease);
 enum lease_state lease_state(const struct lease *lease);
 
-/* Starts the next download or the upload, unless one is under way or none is due. */
-void lease_transfer(struct lease *lease);
+/* For a lease in that state, these start its next download or its upload, unless that is under way.
+ */
+void lease_fetch(struct lease *lease);
+void lease_send(struct lease *lease);
 
 /* For a ready lease. Returns the new task line for a baker that writes in `folder`. */
 json_t *lease_start_baking(struct lease *lease, const char *folder);

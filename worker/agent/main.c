@@ -15,22 +15,33 @@ static _Noreturn void print_help(void)
          "\n"
          "  --server URL       The farm (" SERVER_VARIABLE ")\n"
          "  --threads N        Threads to bake with (one for each core)\n"
+         "  --name NAME        What the farm calls this worker (the host's name)\n"
+         "  --cache SIZE       Room for files that later jobs may need (2G)\n"
+         "  --exit-when-idle SECONDS\n"
+         "                     Exit after so long without a chunk (never)\n"
          "  --server-data DIR  The server sets this for its own workers, which then\n"
          "                     share its files\n"
          "  --help, --version\n"
          "\n"
-         "The token comes from " TOKEN_VARIABLE ". Files are kept under TMPDIR.");
+         "The token comes from " TOKEN_VARIABLE ". Files are kept under TMPDIR.\n"
+         "SIGTERM lets it finish its chunk first; SIGINT or a second signal does not.");
     exit(EXIT_SUCCESS);
 }
 
 static struct agent_options parse_options(int count, char **arguments)
 {
     static const struct option known[] = {
-        {"server", required_argument, NULL, 's'},      {"threads", required_argument, NULL, 't'},
-        {"server-data", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},           {0},
+        {"server", required_argument, NULL, 's'},
+        {"threads", required_argument, NULL, 't'},
+        {"server-data", required_argument, NULL, 'd'},
+        {"help", no_argument, NULL, 'h'},
+        {"name", required_argument, NULL, 'n'},
+        {"cache", required_argument, NULL, 'c'},
+        {"exit-when-idle", required_argument, NULL, 'i'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
     };
-    struct agent_options options = {.threads = machine_cores("")};
+    struct agent_options options = {.threads = machine_cores(""), .cache_bytes = INT64_C(2) << 30};
     for (int option; (option = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
         switch (option) {
         case 's':
@@ -38,6 +49,15 @@ static struct agent_options parse_options(int count, char **arguments)
             break;
         case 't':
             options.threads = options_integer("--threads", optarg, 1, 1024);
+            break;
+        case 'n':
+            options.name = optarg;
+            break;
+        case 'c':
+            options.cache_bytes = options_size("--cache", optarg);
+            break;
+        case 'i':
+            options.idle_seconds = options_integer("--exit-when-idle", optarg, 1, 86400);
             break;
         case 'd':
             options.server_data = optarg;

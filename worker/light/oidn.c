@@ -38,6 +38,11 @@ struct oidn {
     struct lane lanes[];
 };
 
+bool oidn_is_present(void)
+{
+    return dlopen(OIDN_LIBRARY, RTLD_LAZY);
+}
+
 struct oidn *oidn_new(int threads, struct error *error)
 {
     struct oidn *oidn = mem_alloc(1, sizeof *oidn + (size_t)threads * sizeof *oidn->lanes);
@@ -106,6 +111,11 @@ bool oidn_finish(struct oidn *oidn, struct error *error)
 }
 
 #else
+
+bool oidn_is_present(void)
+{
+    return false;
+}
 
 struct oidn *oidn_new(int threads, struct error *error)
 {

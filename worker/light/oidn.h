@@ -8,6 +8,8 @@
 
 struct oidn;
 
+bool oidn_is_present(void);
+
 /* Fails if this machine lacks the library. */
 struct oidn *oidn_new(int threads, struct error *error);
 

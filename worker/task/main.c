@@ -1,6 +1,8 @@
 /* bakefarm-baker: runs the tasks that a worker's agent writes to it. See docs/chunks.md. */
+#include "common/version.h"
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/stages.h"
+#include "worker/light/oidn.h"
 #include "worker/task/blob_files.h"
 #include "worker/task/confine.h"
 
@@ -144,6 +146,8 @@ int main(int argc, char **argv)
     }
     /* Slurm and systemd signal every process of a worker, which then wants its chunk finished. */
     signal(SIGTERM, SIG_IGN);
+    say(json_pack("{ss s[s*]}", "version", baker_version, "features",
+                  oidn_is_present() ? "oidn" : NULL));
     /* Chunks ask for the same large blocks again and again. Keeping them saves the page faults. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);

@@ -1,0 +1,73 @@
+/* Handing the scheduler's choices to the polls that wait for them. */
+#include "common/clock.h"
+#include "server/farm.h"
+#include "server/store/queue.h"
+
+/* Looking for stragglers reads every lease, so it gets one part of the time in this many. */
+#define RESCUE_SPACING 20
+
+void farm_make_offer(struct farm *farm, struct waiter *poll)
+{
+    int64_t job;
+    poll->offer = store_offer_work(farm->db, &poll->worker, &job);
+    if (job)
+        farm_announce_progress(farm, job);
+}
+
+/* NULL unless the worker has a poll waiting, and is still there to read its answer. */
+static struct waiter *find_listener(struct farm *farm, int64_t worker)
+{
+    struct waiter *poll = farm_find_poll(farm, worker);
+    if (!poll || !waiter_has_left(poll))
+        return poll;
+    farm_resume(farm, poll);
+    return NULL;
+}
+
+static void offer_to(struct farm *farm, int64_t worker)
+{
+    struct waiter *poll = find_listener(farm, worker);
+    if (!poll)
+        return;
+    farm_make_offer(farm, poll);
+    if (poll->offer)
+        farm_resume(farm, poll);
+}
+
+/* Takes the array. */
+static void offer_to_each(struct farm *farm, json_t *workers)
+{
+    for (size_t i = 0; i < json_array_size(workers); i++)
+        offer_to(farm, json_integer_value(json_array_get(workers, i)));
+    json_decref(workers);
+}
+
+void farm_offer_work(struct farm *farm, const struct lease *ended)
+{
+    if (ended)
+        offer_to(farm, ended->worker);
+    offer_to_each(farm, store_choose_idle_workers(farm->db));
+    offer_to_each(farm, store_take_stirred_workers(farm->db));
+}
+
+static void run_twice(struct farm *farm, const char *token)
+{
+    struct waiter *poll = find_listener(farm, store_choose_rival(farm->db, token));
+    if (poll && (poll->offer = store_offer_second_run(farm->db, &poll->worker, token)))
+        farm_resume(farm, poll);
+}
+
+void farm_rescue_chunks(struct farm *farm)
+{
+    double start = clock_steady();
+    if (start < farm->next_rescue)
+        return;
+    double work = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    json_t *stragglers = store_list_stragglers(farm->db);
+    for (size_t i = 0; i < json_array_size(stragglers); i++)
+        run_twice(farm, json_string_value(json_array_get(stragglers, i)));
+    json_decref(stragglers);
+    store_recall_chunks(farm->db);
+    offer_to_each(farm, store_take_stirred_workers(farm->db));
+    farm->next_rescue = start + RESCUE_SPACING * (clock_read(CLOCK_THREAD_CPUTIME_ID) - work);
+}

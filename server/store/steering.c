@@ -1,0 +1,156 @@
+#include "server/store/steering.h"
+
+#include "common/field.h"
+#include "common/protocol.h"
+#include "server/store/jobs.h"
+#include "server/store/log.h"
+#include "server/store/matching.h"
+#include "server/store/projects.h"
+#include "server/store/views.h"
+
+static bool refuse_state(struct db *db, int64_t job, const char *rule, struct error *error)
+{
+    json_t *row = db_row(db, "SELECT id, state FROM jobs WHERE number = ?", INT(job));
+    error_format(error, ERROR_CONFLICT, "the state of job %s is %s: %s", field_text(row, "id"),
+                 field_text(row, "state"), rule);
+    json_decref(row);
+    return false;
+}
+
+bool store_pause_job(struct db *db, int64_t job, bool paused, struct error *error)
+{
+    if (store_job_has_ended(db, job))
+        return refuse_state(db, job, "only a queued or running job pauses and resumes", error);
+    if (db_run(db,
+               "UPDATE jobs SET paused = ?1, revision = revision + 1"
+               " WHERE number = ?2 AND paused != ?1",
+               INT(paused), INT(job)))
+        store_log(db, job, paused ? "paused" : "resumed");
+    db_run(db,
+           "UPDATE leases SET recalled = ? WHERE started_at IS NULL"
+           " AND stage IN (SELECT stage FROM queue WHERE job = ?)",
+           INT(paused), INT(job));
+    return true;
+}
+
+bool store_set_priority(struct db *db, int64_t job, int64_t priority, struct error *error)
+{
+    if (store_job_has_ended(db, job))
+        return refuse_state(db, job, "only a queued or running job takes a priority", error);
+    db_run(db, "UPDATE jobs SET priority = ?, revision = revision + 1 WHERE number = ?",
+           INT(priority), INT(job));
+    store_log(db, job, "priority set to %lld", (long long)priority);
+    return true;
+}
+
+void store_requeue_job(struct db *db, int64_t job)
+{
+    db_run(db,
+           "UPDATE jobs SET state = 'queued', message = 'Waiting for a worker', fraction = 0,"
+           " paused = 0, error_code = NULL, error_message = NULL, started_at = NULL,"
+           " ended_at = NULL, revision = revision + 1 WHERE number = ? AND ended_at IS NOT NULL",
+           INT(job));
+    db_run(db, "DELETE FROM notes WHERE job = ?", INT(job));
+    store_restart_job(db, job);
+}
+
+bool store_retry_job(struct db *db, int64_t job, struct error *error)
+{
+    int64_t project = db_integer(
+        db, "SELECT project FROM jobs WHERE number = ? AND state IN ('failed', 'cancelled')",
+        INT(job));
+    if (!project)
+        return refuse_state(db, job, "only a failed or cancelled job can be retried", error);
+    if (!store_check_queue(db, project, 1, error))
+        return false;
+    db_run(db, "UPDATE jobs SET remakes = 0 WHERE number = ?", INT(job));
+    store_log(db, job, "retried");
+    store_requeue_job(db, job);
+    return true;
+}
+
+void store_set_share(struct db *db, int64_t project, int64_t share)
+{
+    db_run(db, "UPDATE projects SET share = ? WHERE id = ?", INT(share), INT(project));
+}
+
+/* The SQL that gives a number of bytes in words. */
+#define SQL_SIZE(bytes) \
+    "iif(" bytes " < 1e9, printf('%.0f MB', " bytes " / 1e6), printf('%.1f GB', " bytes " / 1e9))"
+
+/* False if each unfinished stage has a worker that could take it. There must be some worker. */
+static bool find_unmet_need(struct db *db, int64_t job, struct error *need)
+{
+    json_t *row = db_row(
+        db,
+        "SELECT name, " SQL_SIZE(
+            "memory") " AS needed,"
+                      " (SELECT group_concat(value, ' and ') FROM json_each(s.features)) AS "
+                      "features,"
+                      " (SELECT " SQL_SIZE(
+                          "w.memory") " FROM workers AS w"
+                                      "  WHERE available AND " HAS_FEATURES(
+                                          "w", "s") " ORDER BY w.memory DESC) AS largest"
+                                                    " FROM stages AS s WHERE job = ? AND state != "
+                                                    "'done' AND chunks"
+                                                    " AND NOT EXISTS (SELECT 1 FROM workers AS w "
+                                                    "WHERE available AND " FITS(
+                                                        "w", "s") ")"
+                                                                  " ORDER BY memory DESC LIMIT 1",
+        INT(job));
+    bool found = row;
+    const char *features = field_text(row, "features");
+    if (*field_text(row, "largest"))
+        error_format(need, ERROR_TOO_LARGE,
+                     "Stage %s needs %s of memory, and the largest worker%s%s allows %s",
+                     field_text(row, "name"), field_text(row, "needed"), *features ? " with " : "",
+                     features, field_text(row, "largest"));
+    else if (found)
+        error_format(need, ERROR_UNAVAILABLE, "Stage %s needs %s, which no worker has",
+                     field_text(row, "name"), features);
+    json_decref(row);
+    return found;
+}
+
+void store_refuse_unfit_job(struct db *db, int64_t job)
+{
+    struct error need;
+    if (db_integer(db, "SELECT workers AND NOT EXISTS"
+                       " (SELECT 1 FROM workers WHERE NOT (local AND available)) FROM totals") &&
+        find_unmet_need(db, job, &need))
+        store_fail_job(db, job, &need);
+}
+
+/* A new sentence, or NULL if nothing holds the job up but other jobs. */
+static json_t *explain_wait(struct db *db, int64_t job, const json_t *row)
+{
+    struct error need;
+    if (field_integer(row, "disk_full"))
+        return json_string("The server's disk is full");
+    if (field_integer(row, "workers"))
+        return find_unmet_need(db, job, &need) ? json_string(need.message) : NULL;
+    return json_string(db_integer(db, "SELECT 1 FROM workers WHERE NOT lost LIMIT 1")
+                           ? "Every worker is drained or set aside"
+                           : "No worker is connected");
+}
+
+void store_view_steering(struct db *db, int64_t job, json_t *view)
+{
+    json_t *row =
+        db_row(db, "SELECT priority, paused, disk_full, workers FROM jobs, totals WHERE number = ?",
+               INT(job));
+    bool live = !job_has_ended(view), paused = live && field_integer(row, "paused");
+    json_t *waiting = live ? explain_wait(db, job, row) : NULL;
+    json_t *progress = json_object_get(view, "progress");
+    if (paused || waiting)
+        json_object_set_new(progress, "eta_seconds", json_null());
+    /* A new farm's workers take a moment to join, and "Waiting for a worker" says that already. */
+    if (paused)
+        json_object_set_new(progress, "message", json_string("Paused"));
+    else if (waiting && (field_integer(row, "workers") || field_is(view, "state", "running")))
+        json_object_set(progress, "message", waiting);
+    json_object_update_new(view,
+                           json_pack("{sO sb so?}", "priority", json_object_get(row, "priority"),
+                                     "paused", paused, "waiting", waiting));
+    json_decref(row);
+}
