@@ -122,6 +122,11 @@ json_t *settings_resolve(const json_t *given, struct error *error)
     return NULL;
 }
 
+/* What each engine gets by default, besides its lightmap. */
+static const int for_moving_objects[TARGET_COUNT] = {
+    [TARGET_GODOT] = OUTPUT_PROBES,
+};
+
 bool settings_load(const json_t *resolved, struct settings *settings, struct error *error)
 {
     *settings = (struct settings){0};
@@ -137,10 +142,10 @@ bool settings_load(const json_t *resolved, struct settings *settings, struct err
     }
     settings->auto_outputs = !settings->outputs;
     if (settings->auto_outputs)
-        settings->outputs = OUTPUT_LIGHTMAP;
+        settings->outputs = OUTPUT_LIGHTMAP | for_moving_objects[settings->target];
     if (settings->outputs & OUTPUT_MERGED)
         settings->outputs |= OUTPUT_LIGHTMAP | OUTPUT_AO;
-    if (settings->outputs & OUTPUT_SHADOWMASK)
+    if (settings->outputs & OUTPUT_SHADOWMASK || settings->preview)
         settings->outputs |= OUTPUT_LIGHTMAP;
     return true;
 }

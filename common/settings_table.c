@@ -48,7 +48,8 @@ const struct setting settings_table[] = {
     {ROW(outputs, CHOICES), .initial = "auto", .by_target[TARGET_LEAGUE] = "lightmap,lightgrid",
      CHOICES("lightmap", "ao", "probes", "lightgrid", "merged", "gi2d", "volume", "shadowmap",
              "shadowmask"),
-     .help = "What to bake. auto is lightmap, or gi2d for a 2D scene. "
+     .help = "What to bake. auto is lightmap and the target's probes or volume, or gi2d for a 2D "
+             "scene. "
              "merged implies lightmap and ao, and shadowmask implies lightmap."},
     {ROW(quality, CHOICE), .initial = "standard", CHOICES("draft", "standard", "final"),
      .help = "Trades time against noise."},
@@ -59,7 +60,7 @@ const struct setting settings_table[] = {
     {ROW(target, CHOICE), .initial = "generic", .choices = target_names,
      .help = "The engine whose conventions the results follow. Its loader comes with them."},
     {ROW(preview, BOOLEAN), .initial = "false",
-     .help = "Also writes preview.glb, which looks lit in any glTF viewer."},
+     .help = "Also writes preview.glb, which looks lit in any glTF viewer. Implies lightmap."},
     {ROW(output_name, NAME),
      .help = "Base name for artifacts, so that Level.png pairs with Level.probe."},
     {ROW(exposure, NUMBER), .initial = "auto", RANGE(1e-9, 1e9),
@@ -100,8 +101,8 @@ const struct setting settings_table[] = {
     {ROW(rules.materials, RULES), .initial = "[]", .fields = material_rule,
      .help = "Changes to the materials whose names match a pattern."},
 
-    {ROW(lightmap.size, INTEGER), .initial = "2048", RANGE(16, 16384),
-     .help = "A page's side, in texels."},
+    {ROW(lightmap.size, INTEGER), .initial = "2048", .by_target[TARGET_THREEJS] = "1024",
+     RANGE(16, 16384), .help = "A page's side, in texels."},
     {ROW(lightmap.margin, INTEGER), .initial = "2", .by_target[TARGET_LEAGUE] = "6", RANGE(0, 64),
      .help = "Least gap between charts, in texels."},
     {ROW(lightmap.unwrap, CHOICE), .initial = "auto", CHOICES("auto", "always", "never"),

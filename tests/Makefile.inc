@@ -15,6 +15,7 @@ include tests/atlas/Makefile.inc
 include tests/bake/Makefile.inc
 include tests/farm/Makefile.inc
 include tests/web/Makefile.inc
+include tests/targets/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/deploy/Makefile.inc
 include tests/fuzz/Makefile.inc

@@ -14,3 +14,4 @@ include worker/trace/Makefile.inc
 include worker/light/Makefile.inc
 include worker/task/Makefile.inc
 include worker/bakes/Makefile.inc
+include worker/bakes/targets/Makefile.inc

@@ -8,6 +8,7 @@
 #include "worker/bakes/preview/live_preview.h"
 #include "worker/bakes/probes/probes.h"
 #include "worker/bakes/survey.h"
+#include "worker/bakes/targets/targets.h"
 #include "worker/bakes/upload.h"
 #include "worker/scene/import.h"
 #include "worker/scene/lamps.h"
@@ -167,8 +168,12 @@ static bool read_lights(struct task *task, const struct files *files, struct err
 {
     struct buffer blob;
     struct lights lights;
-    if (!lamps_read(task_input(task, "import", "fixtures"), files, &task->settings, &blob,
-                    &task->report, error))
+    json_t *nodes = json_array();
+    bool ok = lamps_read(task_input(task, "import", "fixtures"), files, &task->settings, &blob,
+                         nodes, &task->report, error);
+    targets_note_lights(task, nodes);
+    json_decref(nodes);
+    if (!ok)
         return false;
     task_emit(task, "lights", blob);
     if (!lights_view(buffer_bytes(blob), &lights, error))

@@ -9,6 +9,8 @@
 #include "worker/bakes/preview/live_preview.h"
 #include "worker/bakes/probes/probes.h"
 #include "worker/bakes/survey.h"
+#include "worker/bakes/targets/preview.h"
+#include "worker/bakes/targets/targets.h"
 #include "worker/bakes/upload.h"
 
 #include <string.h>
@@ -33,6 +35,9 @@ static const struct {
     {"cells", lightgrid_run_cells},
     {"grid-file", lightgrid_run_file},
     {"merge", merge_run},
+    {"target", targets_run},
+    {"preview-pages", preview_run_page},
+    {"preview-file", preview_run_file},
     {"checks", checks_run},
     {"manifest", job_write_manifest},
 };

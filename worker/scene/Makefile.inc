@@ -15,6 +15,7 @@ libbaker_a_SOURCES += \
 	worker/scene/instances.c worker/scene/instances.h \
 	worker/scene/lamps.c worker/scene/lamps.h \
 	worker/scene/limits.h \
+	worker/scene/markers.c worker/scene/markers.h \
 	worker/scene/meshopt.c worker/scene/meshopt.h \
 	worker/scene/model.c worker/scene/model.h \
 	worker/scene/pose.c worker/scene/pose.h \

@@ -2,6 +2,7 @@
 
 #include "worker/scene/embed.h"
 #include "worker/scene/lamps.h"
+#include "worker/scene/markers.h"
 #include "worker/scene/regions.h"
 #include "worker/scene/uv_sets.h"
 
@@ -112,6 +113,9 @@ static bool export_model(struct model *model, const struct settings *settings,
     writer_init(&writer, &model->document);
     bool ok = rewrite_meshes(&(struct remesher){model, &writer, geometry, atlas}, nodes, error);
     if (ok) {
+        if (settings->target == TARGET_GODOT || settings->target == TARGET_BEVY ||
+            settings->target == TARGET_UNITY)
+            markers_write(model, *nodes);
         convert_units(model->document.root, tree_conversion(settings));
         ok = embed_images(&writer, error) && writer_finish(&writer, glb, error);
     }

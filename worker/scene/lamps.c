@@ -17,6 +17,7 @@ struct reader {
     struct report *report;
     struct rules rules;
     ARRAY(struct light) lights;
+    json_t *nodes;
     struct light suspect; /* the brightest that looks like Blender's Standard export */
 };
 
@@ -87,6 +88,18 @@ static bool place_light(const json_t *node, struct light *light, struct error *e
     return true;
 }
 
+static void list_node(struct reader *reader, const json_t *node, const struct controls *controls,
+                      double intensity)
+{
+    const char *bake = json_string_value(rules_value(&reader->rules, controls, "bake"));
+    double scale =
+        (double)reader->settings->lights.scale * rules_number(&reader->rules, controls, "scale", 1);
+    json_array_append_new(reader->nodes,
+                          json_pack("{sO ss sf sf}", "node", json_object_get(node, "index"), "bake",
+                                    bake ? bake : "full", "scale", scale, "intensity",
+                                    fmin(intensity * scale, BRIGHTEST_LAMP)));
+}
+
 /* `controls` holds what the node's name and its ancestors say. */
 static bool read_lamp(struct reader *reader, const json_t *node, struct controls controls,
                       struct error *error)
@@ -109,6 +122,7 @@ static bool read_lamp(struct reader *reader, const json_t *node, struct controls
     rules_add_extras(&reader->rules, json, NULL, &controls);
     rules_add_extras(&reader->rules, node, NULL, &controls);
     rules_match(&reader->rules, field_text(json, "name", ""), &controls);
+    list_node(reader, node, &controls, intensity);
     if (add_light(reader, light, &controls) && !rules_value(&reader->rules, &controls, "scale") &&
         looks_like_blender(reader, &light, intensity) &&
         v3_largest(light.intensity) > v3_largest(reader->suspect.intensity))
@@ -198,9 +212,9 @@ static void check_balance(const struct reader *reader, float glow, struct sky *s
 }
 
 bool lamps_read(struct bytes fixtures, const struct files *files, const struct settings *settings,
-                struct buffer *blob, struct report *report, struct error *error)
+                struct buffer *blob, json_t *nodes, struct report *report, struct error *error)
 {
-    struct reader reader = {.settings = settings, .report = report};
+    struct reader reader = {.settings = settings, .report = report, .nodes = nodes};
     if (!fixtures_read(fixtures, &reader.fixtures, error))
         return false;
     reader.rules = rules_open("rules.lights", settings->rules.lights, report);

@@ -5,6 +5,7 @@
 #include "worker/scene/fixtures.h"
 
 /* Makes the lights blob from that of fixtures.h. A scene with no light of any kind, nor a lightmap,
- * gets a white sky and a warning. */
+ * gets a white sky and a warning. The array `nodes`, unless NULL, gets {node, bake, scale,
+ * intensity} for each node of the scene whose light is not replaced. */
 bool lamps_read(struct bytes fixtures, const struct files *files, const struct settings *settings,
-                struct buffer *blob, struct report *report, struct error *error);
+                struct buffer *blob, json_t *nodes, struct report *report, struct error *error);

@@ -1,8 +1,5 @@
 #include "worker/scene/regions.h"
 
-#define REGION_KEY "lightmap_region"
-#define INSTANCE_REGIONS_KEY "lightmap_regions"
-
 /* The children that took over a node's mesh, which lie in a row. */
 struct heirs {
     size_t first, count;

@@ -3,6 +3,9 @@
 
 #include "worker/scene/remesh.h"
 
+#define REGION_KEY "lightmap_region"
+#define INSTANCE_REGIONS_KEY "lightmap_regions"
+
 /* Gives each node whose mesh is in several parts a child for each, writes regions into the nodes'
  * extras, and returns the list that scene_export describes. `parts` has an entry for each mesh. */
 json_t *regions_write(const struct remesher *remesher, const struct parts *parts);

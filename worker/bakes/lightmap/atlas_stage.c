@@ -9,6 +9,7 @@
 #include "worker/bakes/lightmap/patch.h"
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/survey.h"
+#include "worker/bakes/targets/targets.h"
 #include "worker/base/bundle.h"
 #include "worker/scene/export.h"
 #include "worker/task/plan.h"
@@ -140,6 +141,7 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     if (bakes_texels)
         json_object_set(plan_need(pages, "texels", NULL), "chunks", chunking->of_pages);
     merge_plan(task->plan, atlas, &task->settings);
+    targets_plan(task->plan, atlas, &task->settings);
     for (size_t i = first_of_pages; i < json_array_size(task->plan); i++)
         plan_add_memory(json_array_get(task->plan, i), lightmap_memory(&task->settings));
 }
@@ -196,8 +198,10 @@ bool lightmap_run_export(struct task *task, struct error *error)
         atlas_view(task_input(task, "atlas", "atlas"), &atlas, error) &&
         scene_export(files, &task->settings, &task->loaded->geometry, &atlas, &glb, &nodes, error);
     files_free(files);
-    if (ok)
-        task_note(task, json_pack("{s{so so}}", "lightmap", "scene",
-                                  job_emit_file(task, "scene", ".glb", glb), "nodes", nodes));
-    return ok;
+    if (!ok)
+        return false;
+    targets_convert_regions(&task->settings, nodes);
+    task_note(task, json_pack("{s{so so}}", "lightmap", "scene",
+                              job_emit_file(task, "scene", ".glb", glb), "nodes", nodes));
+    return true;
 }

@@ -55,3 +55,12 @@ bool finished_page(const struct task *task, enum image image, struct page *page,
     page->ranks = (uint8_t *)bundle_exactly(&reader, 1, count);
     return !reader.broken || task_bad_input("pages", error);
 }
+
+float finished_brightest(const struct page *page)
+{
+    half most = 0;
+    for (int plane = 0; plane < 3; plane++)
+        for (size_t at = 0; at < page->size * page->size; at++)
+            most = page->planes[plane][at] > most ? page->planes[plane][at] : most;
+    return half_to_float(most) * page->scale;
+}

@@ -17,3 +17,6 @@ void finished_offer(struct task *task, enum image image, const struct page *page
  * it. Occlusion has the same plane three times. */
 bool finished_page(const struct task *task, enum image image, struct page *page,
                    struct error *error);
+
+/* The largest value of any channel. */
+float finished_brightest(const struct page *page);

@@ -28,11 +28,7 @@ void merge_offer(struct task *task, enum image image, const struct page *page)
 {
     if (!(task->settings.outputs & OUTPUT_MERGED) || image != IMAGE_LIGHT)
         return;
-    half most = 0;
-    for (int plane = 0; plane < 3; plane++)
-        for (size_t at = 0; at < page->size * page->size; at++)
-            most = page->planes[plane][at] > most ? page->planes[plane][at] : most;
-    float brightest = half_to_float(most) * page->scale;
+    float brightest = finished_brightest(page);
     struct buffer blob = {0};
     bundle_add(&blob, &brightest, 1, sizeof brightest);
     task_emit(task, "brightest", blob);
