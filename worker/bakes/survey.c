@@ -8,18 +8,29 @@
 enum {
     POINTS = 1024,
     GROUP = 32,
-    RAYS = 6
+    RAYS = 6,
+    LOOKS = RAY_BATCH / GROUP
 };
 
 /* The automatic exposure takes this percentile of the lit surface to this much of white. */
 #define PERCENTILE 0.95
 #define WHITE 0.8
 
+/* What a point sees around it. */
+enum view {
+    VIEW_SKY,   /* nothing else, as from a roof */
+    VIEW_MIXED, /* surfaces and sky, as from a street */
+    VIEW_ROOM,
+    VIEW_SOLID, /* the backs of faces */
+    VIEWS
+};
+
 struct points {
     const struct loaded *loaded;
     int bounces;
     struct site sites[POINTS];
     vec3 light[POINTS];
+    enum view views[POINTS];
 };
 
 void survey_plan(json_t *plan, const struct geometry *geometry)
@@ -67,26 +78,78 @@ void survey_light(const struct loaded *loaded, int thread, int bounces, const st
     gather(gatherer, &plan, sites, count, RAYS, 2, tally, NULL);
 }
 
+static void look_around(const struct world *world, const struct site *sites, enum view *views)
+{
+    struct rays rays = {.scattered = true};
+    for (uint32_t i = 0; i < GROUP * LOOKS; i++) {
+        const struct site *site = &sites[i / LOOKS];
+        vec3 tangent, bitangent;
+        v3_basis(site->face, &tangent, &bitangent);
+        vec2 at = disc_point(random_pair(random_mix(site->pattern, 1 + i % LOOKS)));
+        vec3 direction = v3_madd(v3_scale(tangent, at.x), bitangent, at.y);
+        direction = v3_madd(direction, site->face, sqrtf(maxf(1 - v2_dot(at, at), 0.01f)));
+        rays_push(&rays, site->position, direction, INFINITY, v3_splat(1), 0);
+    }
+    trace_nearest(world->tracer, &rays);
+    for (size_t site = 0; site < GROUP; site++) {
+        int misses = 0, fronts = 0;
+        for (size_t i = site * LOOKS; i < (site + 1) * LOOKS; i++) {
+            struct hit hit = rays_hit(&rays, i);
+            misses += hit.triangle == NO_TRIANGLE;
+            fronts += hit.triangle != NO_TRIANGLE && v3_dot(hit.face, rays_direction(&rays, i)) < 0;
+        }
+        views[site] = misses == LOOKS      ? VIEW_SKY
+                      : misses > LOOKS / 4 ? VIEW_MIXED
+                      : fronts > LOOKS / 2 ? VIEW_ROOM
+                                           : VIEW_SOLID;
+    }
+}
+
 static void light_group(void *context, size_t group, int thread)
 {
     struct points *points = context;
-    survey_light(points->loaded, thread, points->bounces, points->sites + group * GROUP, GROUP,
-                 points->light + group * GROUP);
+    size_t first = group * GROUP;
+    survey_light(points->loaded, thread, points->bounces, points->sites + first, GROUP,
+                 points->light + first);
+    look_around(points->loaded->world, points->sites + first, points->views + first);
 }
 
-static struct survey summarize(const vec3 *light)
+static bool is_lit(vec3 light)
 {
-    float levels[POINTS];
+    return v3_largest(light) > 0 && v3_largest(light) < INFINITY;
+}
+
+/* Lit rooms with hardly anything outside them. Nobody sees such a scene's outer shell. */
+static bool is_interior(const struct points *points)
+{
+    size_t counts[VIEWS] = {0};
+    for (size_t i = 0; i < POINTS; i++)
+        counts[points->views[i]] += is_lit(points->light[i]);
+    return counts[VIEW_ROOM] > counts[VIEW_SKY] / 4 && counts[VIEW_ROOM] > 3 * counts[VIEW_MIXED];
+}
+
+/* Sorts the levels of the lit points, and counts them. */
+static size_t sort_levels(const struct points *points, bool indoors, float *levels)
+{
     size_t lit = 0;
     for (size_t i = 0; i < POINTS; i++)
-        if (v3_largest(light[i]) > 0 && v3_largest(light[i]) < INFINITY)
-            levels[lit++] = v3_largest(light[i]);
+        if (is_lit(points->light[i]) && (!indoors || points->views[i] == VIEW_ROOM))
+            levels[lit++] = v3_largest(points->light[i]);
+    qsort(levels, lit, sizeof *levels, floats_ascending);
+    return lit;
+}
+
+static struct survey summarize(const struct points *points)
+{
+    float levels[POINTS];
+    size_t lit = sort_levels(points, false, levels);
     if (!lit)
         return (struct survey){1, 1};
-    qsort(levels, lit, sizeof *levels, floats_ascending);
     double bright = levels[(size_t)(PERCENTILE * (double)lit)], sum = 0;
     for (size_t i = 0; i < lit; i++)
         sum += fmin(levels[i], 2 * bright);
+    if (is_interior(points))
+        bright = levels[(size_t)(PERCENTILE * (double)sort_levels(points, true, levels))];
     /* Two digits, so that it can be typed into another job. */
     double exposure = fmin(fmax(WHITE / bright, 1e-9), 1e9);
     double unit = pow(10, floor(log10(exposure)) - 1);
@@ -106,7 +169,7 @@ bool survey_run(struct task *task, struct error *error)
         uploaded_sample(task->loaded->uploaded, points->light, POINTS);
     else
         pool_for(task->pool, POINTS / GROUP, light_group, points);
-    struct survey survey = summarize(points->light);
+    struct survey survey = summarize(points);
     free(points);
     if (!isnan(task->settings.exposure))
         survey.exposure = task->settings.exposure;
