@@ -86,7 +86,7 @@ for (const driver of ["GLES3", "GLES2"]) {
   });
 }
 
-test("a level with ShaderMaterials goes out and comes back", () => {
+test("a level with ShaderMaterials goes out and comes back", async () => {
   const project = new Project("export", "GLES3");
   project.write("albedo.png", Buffer.from(yard.TEXTURE, "base64"));
   project.copy("unwrapped.gd");
@@ -97,6 +97,7 @@ test("a level with ShaderMaterials goes out and comes back", () => {
   const scene = join(home, "exported.glb");
   project.godot("-s", "res://godot3_export.gd", "res://llightmap_level.tscn", scene);
 
+  await yard.assertValid(scene);
   const glb = readFileSync(scene);
   const { nodes, meshes } = JSON.parse(glb.subarray(20, 20 + glb.readUInt32LE(12)));
   const { mesh } = nodes.find((node) => node.name === "Unwrapped");

@@ -124,6 +124,7 @@ await test("three.js", async (suite) => {
     const bright = yard.bakeYard(folder, settings);
     assert.ok(bright.target.pages[0].intensity > 1);
     assert.ok((await compareKtx2(bright, 1)) <= 0.51);
+    await yard.assertValid(join(folder, "level/scene.glb"));
   });
 
   await suite.test("the preview is lit in a stock loader", async (t) => {

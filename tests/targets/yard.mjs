@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -176,6 +177,12 @@ export function assertYard(pixels, { live = false, tiles = TILES, exposure = EXP
     }),
   );
   return `largest error ${(100 * Math.max(...errors)).toFixed(1)} %`;
+}
+
+export async function assertValid(glb) {
+  const validator = createRequire(new URL("../../web/", import.meta.url))("gltf-validator");
+  const { issues } = await validator.validateBytes(new Uint8Array(readFileSync(glb)));
+  assert.deepEqual(issues.messages.filter((message) => message.severity === 0), []);
 }
 
 /** The first block of code in that language on a page of the manual. */
