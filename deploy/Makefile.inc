@@ -3,6 +3,7 @@ EXTRA_DIST += \
 	.clang-tidy \
 	.flake8 \
 	deploy/common.sh \
+	deploy/nginx.conf \
 	deploy/packages \
 	deploy/run \
 	deploy/tally.py \

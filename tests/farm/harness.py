@@ -6,6 +6,8 @@
 BAKEFARM_BUILD names the folder with the programs. A farm that closes checks that each of its
 processes ended cleanly, which is how a sanitizer's findings fail the test.
 """
+import copy
+import hashlib
 import http.client
 import json
 import os
@@ -31,6 +33,10 @@ def wait_until(condition, what):
         assert time.monotonic() < deadline, f"timed out waiting until {what}"
         time.sleep(0.01)
     return value
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
 
 
 def environment(**more):
@@ -162,6 +168,15 @@ class Farm:
         assert answer.status == 200, answer.body
         return answer
 
+    def grant(self, role, project="default", name=None):
+        """The same farm, as a new token sees it."""
+        answer = self.request("POST", "/tokens",
+                              {"name": name or f"{role}-1", "role": role, "project": project})
+        assert answer.status == 201, answer.body
+        other = copy.copy(self)
+        other.token = answer.json["token"]
+        return other
+
     def post_form(self, parts):
         return self.request("POST", "/jobs", parts if isinstance(parts, bytes)
                             else encode_form(parts),
@@ -188,14 +203,22 @@ class Farm:
         return self.get(f"/jobs/{job_id}/artifacts/{quote(name)}").body
 
     def events(self, job_id):
+        return self.stream(f"/jobs/{job_id}/events")
+
+    def feed(self):
+        events = self.stream("/events")
+        assert next(events) == {}
+        return events
+
+    def stream(self, path):
         """Connect now, and yield each event."""
-        connection = self.send("GET", f"/jobs/{job_id}/events")
+        connection = self.send("GET", path)
         response = connection.getresponse()
         assert response.headers["Content-Type"] == "text/event-stream"
 
         def read():
             try:
-                yield from (json.loads(line[6:]) for line in response if line != b"\n")
+                yield from (json.loads(line[6:]) for line in response if line.startswith(b"data: "))
             finally:
                 connection.close()
         return read()
