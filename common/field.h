@@ -31,9 +31,3 @@ static inline bool field_is_true(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
 }
-
-/* Replaces a member that is the text of some JSON by that JSON. */
-static inline void field_parse(json_t *object, const char *key)
-{
-    json_object_set_new(object, key, json_loads(field_text(object, key), JSON_DECODE_ANY, NULL));
-}

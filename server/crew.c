@@ -4,9 +4,9 @@
 #include "common/machine.h"
 #include "common/process.h"
 #include "common/protocol.h"
+#include "server/log.h"
 #include "server/store/access.h"
 
-#include <err.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -71,11 +71,11 @@ bool crew_tend(struct crew *crew, struct error *error)
             free(end);
             if (crew->data->temporary && WIFEXITED(status) && WEXITSTATUS(status))
                 return false;
-            warnx("%s", error->message);
+            log_line("%s", error->message);
         }
         if (hand->pid < 0 && !crew->dismissed && clock_steady() > hand->started + RESTART_SECONDS &&
             !start(crew, hand, error))
-            warnx("%s", error->message);
+            log_line("%s", error->message);
     }
     return true;
 }

@@ -43,7 +43,7 @@ static bool keep_blob(struct restoration *restoration, struct spool *spool, cons
                       struct error *error)
 {
     if (!spool_verify(spool, sha256, error)) {
-        log_line("error a file is left out: %s", error->message);
+        log_line("a file is left out: %s", error->message);
         restoration->damaged++;
         return true;
     }

@@ -77,10 +77,10 @@ static bool open_next(void *context, struct pack_entry *entry)
         /* A file that is gone for good must not stand in the way of saving the rest. */
         if (!is_lost(backup->farm, sha256))
             break;
-        log_line("error the backup goes on without a file: %s", backup->error.message);
+        log_line("the backup goes on without a file: %s", backup->error.message);
     }
     if (!backup->database_sent)
-        log_line("error the backup was broken off: %s", backup->error.message);
+        log_line("the backup was broken off: %s", backup->error.message);
     return backup->database_sent;
 }
 

@@ -10,22 +10,19 @@
 
 /* An unchanged job is sent again this often. That shows whether the client is still there. */
 #define REPEAT_SECONDS 5
-#define PIECE_BYTES 4096
 
 struct stream {
     struct farm *farm;
     struct waiter waiter;
     struct buffer outbox;
-    int64_t revision, stages_sent;
+    int64_t token, revision, stages_sent;
     bool ended;
 };
 
 static void add_event(struct stream *stream, const json_t *job)
 {
     char *text = json_dumps(job, JSON_READABLE);
-    char *event = mem_format("data: %s\n\n", text);
-    buffer_add(&stream->outbox, event, strlen(event));
-    free(event);
+    buffer_print(&stream->outbox, "data: %s\n\n", text);
     free(text);
 }
 
@@ -55,7 +52,9 @@ static void refill(struct stream *stream)
     struct db *db = farm_begin(farm, false);
     int64_t revision = store_job_revision(db, stream->waiter.job);
     if (revision != stream->revision || !farm_wait(farm, &stream->waiter)) {
-        json_t *job = store_view_job(db, stream->waiter.job);
+        json_t *job = store_token_is_revoked(db, stream->token)
+                          ? NULL
+                          : store_view_job(db, stream->waiter.job);
         if (job) {
             add_stage_ends(stream, job);
             add_event(stream, job);
@@ -95,14 +94,10 @@ static bool answer(struct request *request)
         return false;
     struct stream *stream = mem_alloc(1, sizeof *stream);
     stream->farm = request->farm;
+    stream->token = request->access.token;
     stream->waiter =
         (struct waiter){.connection = request->connection, .kind = WAIT_FOR_CHANGE, .job = job};
-    request_respond(request, MHD_HTTP_OK, "text/event-stream",
-                    MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_stream,
-                                                      stream, free_stream));
-    /* Tells nginx to pass each event on at once. */
-    MHD_add_response_header(request->response, "X-Accel-Buffering", "no");
-    return true;
+    return request_respond_events(request, read_stream, stream, free_stream);
 }
 
 const struct handler events_handler = {.answer = answer};

@@ -12,7 +12,6 @@
 #define COMMENT_SECONDS 5
 /* A client that is this far behind is dropped. It must list the jobs again anyway. */
 #define MAX_BACKLOG_BYTES (1 << 20)
-#define PIECE_BYTES 8192
 
 struct reader {
     struct feed *feed;
@@ -206,11 +205,7 @@ static bool answer(struct request *request)
     reader->ended = feed->closed;
     LIST_INSERT_HEAD(&feed->readers, reader, link);
     pthread_mutex_unlock(&feed->lock);
-    request_respond(request, MHD_HTTP_OK, "text/event-stream",
-                    MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_events,
-                                                      reader, free_reader));
-    /* Tells nginx to pass each event on at once. */
-    MHD_add_response_header(request->response, "X-Accel-Buffering", "no");
+    request_respond_events(request, read_events, reader, free_reader);
     return farm_end(request->farm, true, &request->error);
 }
 

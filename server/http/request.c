@@ -11,6 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define EVENT_PIECE_BYTES 4096
+
 const char *request_header(const struct request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -159,6 +161,17 @@ bool request_respond_text(struct request *request, const char *content_type, str
     return request_respond(request, MHD_HTTP_OK, content_type,
                            MHD_create_response_from_buffer(body->bytes.count, body->bytes.items,
                                                            MHD_RESPMEM_MUST_FREE));
+}
+
+bool request_respond_events(struct request *request, MHD_ContentReaderCallback read, void *stream,
+                            MHD_ContentReaderFreeCallback free_stream)
+{
+    request_respond(request, MHD_HTTP_OK, "text/event-stream",
+                    MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, EVENT_PIECE_BYTES, read,
+                                                      stream, free_stream));
+    /* Tells nginx to pass each event on at once. */
+    MHD_add_response_header(request->response, "X-Accel-Buffering", "no");
+    return true;
 }
 
 bool request_respond_empty(struct request *request)

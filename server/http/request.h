@@ -74,6 +74,8 @@ bool request_respond(struct request *request, unsigned status, const char *conte
                      struct MHD_Response *response);
 bool request_respond_json(struct request *request, unsigned status, json_t *body);
 bool request_respond_text(struct request *request, const char *content_type, struct buffer *body);
+bool request_respond_events(struct request *request, MHD_ContentReaderCallback read, void *stream,
+                            MHD_ContentReaderFreeCallback free_stream);
 bool request_respond_empty(struct request *request);
 bool request_respond_error(struct request *request);
 

@@ -84,18 +84,22 @@ static json_t *describe_plain_type(const char *text, size_t length)
     return json_pack("{ss%}", "type", text, length);
 }
 
+static json_t *describe_nullable_type(const char *text, size_t length)
+{
+    bool nullable = text[length - 1] == '?';
+    json_t *type = describe_plain_type(text, length - nullable);
+    return nullable ? json_pack("{s[o {ss}]}", "anyOf", type, "type", "null") : type;
+}
+
 static json_t *describe_type(const char *text, size_t length)
 {
-    if (text[length - 1] == '?')
-        return json_pack("{s[o {ss}]}", "anyOf", describe_plain_type(text, length - 1), "type",
-                         "null");
     if (*text == '[')
         return json_pack("{ss so}", "type", "array", "items",
-                         describe_plain_type(text + 1, length - 2));
+                         describe_nullable_type(text + 1, length - 2));
     if (*text == '{')
         return json_pack("{ss so}", "type", "object", "additionalProperties",
-                         describe_plain_type(text + 1, length - 2));
-    return describe_plain_type(text, length);
+                         describe_nullable_type(text + 1, length - 2));
+    return describe_nullable_type(text, length);
 }
 
 json_t *schemas_type(const char *type)
@@ -132,6 +136,7 @@ static json_t *describe_value(const json_t *row)
         {"integer", "integer"}, {"number", "number"},     {"boolean", "boolean"},
         {"choice", "string"},   {"choices", "[string]"},  {"color", "[number]"},
         {"pair", "[number]"},   {"patterns", "[string]"}, {"rules", "[object]"},
+        {"vector", "[number]"}, {"points", "[array]"},
     };
     const char *type = "string";
     for (size_t i = 0; i < COUNT_OF(types); i++)

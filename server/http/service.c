@@ -20,7 +20,7 @@ static bool commit(struct farm *farm)
     struct error error;
     if (farm_end(farm, true, &error))
         return true;
-    log_line("error %s", error.message);
+    log_line("%s", error.message);
     return false;
 }
 

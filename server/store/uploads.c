@@ -17,7 +17,7 @@ json_t *store_find_upload(struct db *db, int64_t project, const char *sha256)
                          "SELECT size, received, state FROM uploads"
                          " WHERE project = ? AND sha256 = ? AND state IS NOT NULL",
                          INT(project), TEXT(sha256));
-    field_parse(row, "state");
+    db_parse_member(row, "state");
     return row;
 }
 

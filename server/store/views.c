@@ -124,8 +124,8 @@ json_t *store_view_settings(struct db *db, int64_t job)
 {
     json_t *row =
         db_row(db, "SELECT given, settings AS resolved FROM jobs WHERE number = ?", INT(job));
-    field_parse(row, "given");
-    field_parse(row, "resolved");
+    db_parse_member(row, "given");
+    db_parse_member(row, "resolved");
     return row;
 }
 

@@ -117,7 +117,9 @@ class BadInput(FarmTest):
             self.assert_problem(farm.post_form([("scene", "quad.gltf", quad()), (key, value)]),
                                 400, key)
         self.assertIn("lightmap_0.exr", hashes(bake("quad.gltf", quad(), buffer)))
-        self.assertEqual(farm.log.read_text(), "")
+        for line in farm.log.read_text().splitlines():
+            self.assertRegex(line, r"^\S+Z (request .* status=(201|400) POST|job \w+ project=\w+ "
+                             r"(submitted by|succeeded$|failed: ))")
 
 
 class Command(CommandTest):

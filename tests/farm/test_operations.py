@@ -256,7 +256,7 @@ class Keeping(ClientTest):
         answer = connection.getresponse()
         farm.request("DELETE", f"/jobs/{job['id']}")
         (self.folder / "farm.tar").write_bytes(answer.read())
-        wait_until(lambda: not farm.blobs() and not list((farm.data / "tmp").iterdir()),
+        wait_until(lambda: not farm.blobs() and not list(farm.data.glob("tmp/backup-*")),
                    "the blobs go after all")
         self.replace_data(farm, self.folder / "farm.tar")
         self.assertEqual({name: sha256(farm.artifact(job["id"], name)) for name in "abcd"},
