@@ -148,6 +148,8 @@ static bool import_files(struct task *task, struct files *files, struct error *e
     task_emit(task, "geometry", imported.geometry);
     task_emit(task, "materials", imported.materials);
     task_emit(task, "fixtures", imported.fixtures);
+    if (imported.converted.data)
+        task_emit(task, "converted", imported.converted);
     struct geometry geometry;
     if (!geometry_view(buffer_bytes(imported.geometry), &geometry, error))
         return false;

@@ -1,7 +1,9 @@
 #include "worker/scene/import.h"
 
+#include "worker/input/convert.h"
 #include "worker/scene/flatten.h"
 #include "worker/scene/lamps.h"
+#include "worker/scene/writer.h"
 
 static bool import_model(struct model *model, const struct files *files,
                          const struct settings *settings, struct pool *pool,
@@ -25,6 +27,15 @@ static bool import_model(struct model *model, const struct files *files,
     return ok;
 }
 
+static bool write_converted(struct document *document, struct buffer *glb, struct error *error)
+{
+    struct writer writer;
+    writer_init(&writer, document);
+    bool ok = writer_finish(&writer, glb, error);
+    writer_free(&writer);
+    return ok;
+}
+
 bool scene_read(struct files *files, const struct settings *settings, struct pool *pool,
                 struct imported *imported, struct report *report, struct error *error)
 {
@@ -34,6 +45,9 @@ bool scene_read(struct files *files, const struct settings *settings, struct poo
         model_read(&model, files, settings, pool, report, error) && model_index(&model, pool, error)
             ? import_model(&model, files, settings, pool, imported, report, error)
             : model_blame_file(files, error);
+    if (ok && convert_handles(files_scene(files)))
+        ok = write_converted(&model.document, &imported->converted, error) ||
+             model_blame_file(files, error);
     model_free(&model);
     if (!ok)
         imported_free(imported);
@@ -57,5 +71,6 @@ void imported_free(struct imported *imported)
     free(imported->materials.data);
     free(imported->fixtures.data);
     free(imported->lights.data);
+    free(imported->converted.data);
     *imported = (struct imported){0};
 }

@@ -9,6 +9,7 @@
 /* The blobs that scene.h and fixtures.h read. */
 struct imported {
     struct buffer geometry, materials, fixtures, lights;
+    struct buffer converted; /* a scene of another format as a GLB, so that it is converted once */
 };
 
 /* Reads the scene with its textures, and applies the rules for nodes and materials. It leaves

@@ -120,7 +120,7 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
                                              .activity = "Writing the scene",
                                              .cost = 2.0 * (double)geometry->triangle_count});
     plan_need(export, "upload", NULL);
-    plan_need(export, "import", "geometry");
+    plan_need(export, "import", "geometry converted");
     plan_need(export, "atlas", "atlas");
 
     bool bakes_texels = !task->settings.uploaded_pages || task->settings.sun_visibility ||
@@ -192,7 +192,10 @@ bool lightmap_run_export(struct task *task, struct error *error)
     struct atlas atlas;
     struct buffer glb;
     json_t *nodes;
-    struct files *files = load_files(task, error);
+    struct file converted = {"scene", "scene.glb", task_input(task, "import", "converted")};
+    struct files *files = converted.bytes.data
+                              ? files_new(&converted, 1, &(struct settings){0}, error)
+                              : load_files(task, error);
     bool ok =
         files && load_geometry(task, error) &&
         atlas_view(task_input(task, "atlas", "atlas"), &atlas, error) &&
