@@ -7,6 +7,6 @@
 #include "worker/atlas/atlas.h"
 #include "worker/task/task.h"
 
-void preview_plan(json_t *plan, const struct atlas *atlas);
+void preview_plan(json_t *plan, const struct atlas *atlas, const struct settings *settings);
 bool preview_run_page(struct task *task, struct error *error);
 bool preview_run_file(struct task *task, struct error *error);

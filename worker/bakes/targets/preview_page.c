@@ -1,4 +1,5 @@
 /* Paints a page with what each of its texels looks like. */
+#include "worker/bakes/chosen.h"
 #include "worker/bakes/lightmap/finished.h"
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/survey.h"
@@ -19,7 +20,8 @@ enum {
 struct painter {
     const struct atlas *atlas;
     struct surfaces surfaces;
-    struct page light;
+    struct page light, sun_visibility;
+    const struct light *sun; /* NULL unless the target has left it out of `light` */
     float exposure;
     ARRAY(uint32_t) * bands; /* the triangles that reach each */
     uint8_t codes[CODES];    /* sRGB */
@@ -32,7 +34,7 @@ struct outline {
     float heights[3]; /* of each corner over the opposite edge */
 };
 
-void preview_plan(json_t *plan, const struct atlas *atlas)
+void preview_plan(json_t *plan, const struct atlas *atlas, const struct settings *settings)
 {
     double texels = (double)atlas->page_count * atlas->size * atlas->size;
     json_t *pages = plan_add(plan, &(struct stage){.name = "preview-pages",
@@ -41,6 +43,8 @@ void preview_plan(json_t *plan, const struct atlas *atlas)
                                                    .units = atlas->page_count,
                                                    .cost = 3 * texels});
     finished_need(plan, pages, IMAGE_LIGHT);
+    if (settings->sun_visibility)
+        finished_need(plan, pages, IMAGE_SUN);
     json_t *file =
         plan_add(plan, &(struct stage){.name = "preview-file", .activity = "Writing the preview"});
     plan_need(file, "preview-pages", "image");
@@ -110,6 +114,18 @@ static vec2 row_span(const struct outline *outline, float y)
     return span;
 }
 
+/* `at` holds the weights of corners 1 and 2. */
+static vec3 light_at(const struct painter *painter, size_t texel, uint32_t triangle, vec2 at)
+{
+    vec3 light = v3_scale(page_get(&painter->light, texel), painter->light.scale);
+    if (!painter->sun)
+        return light;
+    struct facet facet = facet_load(painter->surfaces.geometry, triangle);
+    float cosine = maxf(-v3_dot(facet_site(&facet, at).normal, painter->sun->direction), 0);
+    float seen = page_get(&painter->sun_visibility, texel).x * painter->sun_visibility.scale;
+    return v3_madd(light, painter->sun->intensity, seen * cosine / PI);
+}
+
 static void paint(const struct painter *painter, uint32_t triangle, const struct outline *outline,
                   int x, int y)
 {
@@ -117,7 +133,7 @@ static void paint(const struct painter *painter, uint32_t triangle, const struct
     const struct material *material = surface_material(surfaces, triangle);
     int side = material->albedo_texture == NO_TEXTURE ? 1 : SAMPLES;
     size_t texel = (size_t)y * painter->light.size + (size_t)x;
-    vec3 light = v3_scale(page_get(&painter->light, texel), painter->light.scale), color = {0};
+    vec3 color = {0};
     float cover = 0;
     for (int i = 0; i < side * side; i++) {
         div_t cell = div(i, side);
@@ -125,6 +141,7 @@ static void paint(const struct painter *painter, uint32_t triangle, const struct
                       (float)y + ((float)cell.quot + 0.5f) / (float)side};
         vec2 at = facet_keep_inside(
             (vec2){weight_at(outline, 1, point), weight_at(outline, 2, point)}, v3_splat(0));
+        vec3 light = light_at(painter, texel, triangle, at);
         color = v3_add(color, v3_mul(light, surface_albedo(surfaces, triangle, at)));
         if (material_emits(material))
             color = v3_add(color, surface_emission(surfaces, triangle, at));
@@ -190,6 +207,10 @@ bool preview_run_page(struct task *task, struct error *error)
     if (!load_scene(task, error) || !survey_load(task, &survey, error) ||
         !atlas_view(task_input(task, "atlas", "atlas"), &atlas, error) ||
         !finished_page(task, IMAGE_LIGHT, &painter.light, error))
+        return false;
+    const struct light *sun = chosen_sun(&task->loaded->lights);
+    painter.sun = task->settings.sun_visibility && sun && sun->indirect_only ? sun : NULL;
+    if (painter.sun && !finished_page(task, IMAGE_SUN, &painter.sun_visibility, error))
         return false;
     painter.exposure = survey.exposure;
     surfaces_init(&painter.surfaces, &task->loaded->geometry, &task->loaded->materials);

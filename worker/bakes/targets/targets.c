@@ -61,7 +61,7 @@ static const struct engine *engine_of(const struct settings *settings)
 void targets_plan(json_t *plan, const struct atlas *atlas, const struct settings *settings)
 {
     if (settings->preview)
-        preview_plan(plan, atlas);
+        preview_plan(plan, atlas, settings);
     const struct engine *engine = engine_of(settings);
     if (!engine)
         return;

@@ -57,9 +57,7 @@ func load_page(name: String) -> Texture:
 	if options.load(path + ".import") == OK and options.get_value("params", "detect_3d", false):
 		options.set_value("params", "detect_3d", false)
 		options.save(path + ".import")
-	var texture: Texture = load(path)
-	VisualServer.texture_set_flags(texture.get_rid(), Texture.FLAG_FILTER)
-	return texture
+	return load(path) as Texture
 
 
 # The importer of Godot 3 leaves out KHR_materials_emissive_strength.

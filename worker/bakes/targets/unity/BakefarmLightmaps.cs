@@ -100,6 +100,8 @@ public class BakefarmLightmaps : MonoBehaviour
     // The number of a component's glTF node. The importer may have put it on a child of the node.
     static int NodeOf(Component part)
     {
+        if (!PrefabUtility.IsPartOfPrefabInstance(part))
+            return -1;
         foreach (var node in new[] { part.transform, part.transform.parent }.Where(t => t))
             foreach (Transform child in node)
                 if (child.name.StartsWith(Marker) && int.TryParse(child.name.Substring(Marker.Length), out var number))
