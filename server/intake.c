@@ -128,37 +128,51 @@ int64_t intake_offset(struct intake *intake, const struct upload_name *name)
     return offset;
 }
 
-/* The whole size counts against the project from the start, so that no upload is refused late. */
+/* The whole size counts against the project from the start, so that no upload is refused late. It
+ * sets `*held` instead if the project has the file. */
 static bool reserve(struct intake *intake, const struct upload_name *name, struct spool_mark *mark,
-                    struct error *error)
+                    bool *held, struct error *error)
 {
-    struct db *db = farm_begin(intake->farm, false);
+    struct farm *farm = intake->farm;
+    struct db *db = farm_begin(farm, false);
+    *held = intake_held_size(farm, name->project, name->sha256) >= 0;
     *mark = find_mark(intake, name);
-    store_mark(db, name, mark);
-    return farm_end(intake->farm,
-                    store_check_storage(db, name->project, 0, error) &&
-                        blobs_check_room(intake->farm, name->size - mark->size, error),
+    if (!*held)
+        store_mark(db, name, mark);
+    return farm_end(farm,
+                    *held || (store_check_storage(db, name->project, 0, error) &&
+                              blobs_check_room(farm, name->size - mark->size, error)),
                     error);
+}
+
+static struct spool *open_spool(const struct intake *intake, const struct upload_name *name,
+                                const struct spool_mark *mark, struct error *error)
+{
+    char *path = path_of(intake, name);
+    struct spool *spool = spool_resume(path, mark, error);
+    free(path);
+    if (spool)
+        spool->will_sync = !intake->farm->data->temporary;
+    return spool;
 }
 
 static struct partial *open_partial(struct intake *intake, const struct upload_name *name,
                                     struct error *error)
 {
     struct spool_mark mark;
-    if (!reserve(intake, name, &mark, error))
+    bool held;
+    if (!reserve(intake, name, &mark, &held, error))
         return NULL;
-    char *path = path_of(intake, name);
-    struct spool *spool = spool_resume(path, &mark, error);
-    free(path);
-    if (!spool)
+    struct spool *spool = held ? NULL : open_spool(intake, name, &mark, error);
+    if (!held && !spool)
         return NULL;
-    spool->will_sync = !intake->farm->data->temporary;
     struct partial *partial = mem_alloc(1, sizeof *partial);
     *partial = (struct partial){.project = name->project,
                                 .size = name->size,
                                 .users = 1,
                                 .spool = spool,
-                                .saved = mark.size};
+                                .saved = mark.size,
+                                .whole = held};
     memcpy(partial->sha256.hex, name->sha256, DIGEST_LENGTH);
     pthread_mutex_init(&partial->lock, NULL);
     ARRAY_PUSH(intake->partials, partial);

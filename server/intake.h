@@ -27,7 +27,8 @@ int64_t intake_held_size(struct farm *farm, int64_t project, const char *sha256)
 /* Where sending should go on from, or -1 if the project holds the whole file. */
 int64_t intake_offset(struct intake *intake, const struct upload_name *name);
 
-/* Fails if there is no room for the file. Each one returned needs intake_leave. */
+/* Fails if there is no room for the file. If the project holds it already, what is written is
+ * dropped. Each one returned needs intake_leave. */
 struct partial *intake_join(struct intake *intake, const struct upload_name *name,
                             struct error *error);
 

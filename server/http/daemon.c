@@ -90,7 +90,8 @@ static enum MHD_Result receive(struct request *request, const char *data, size_t
         request->failed = request->handler->receive
                               ? !request->handler->receive(request, data, size)
                               : !request_collect(request, data, size, MAX_FIELD_BYTES);
-    patience_extend(request->connection, size);
+    if (!request->failed)
+        patience_extend(request->connection, size);
     request->service->received_bytes += (long long)size;
     request->body_allowance -= (int64_t)size;
     return request->body_allowance >= 0 ? MHD_YES : MHD_NO;

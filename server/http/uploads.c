@@ -10,7 +10,7 @@
 
 struct piece {
     struct upload_name name;
-    struct partial *partial; /* NULL if the project holds the file already */
+    struct partial *partial;
     int64_t offset;
 };
 
@@ -81,8 +81,6 @@ static bool begin_piece(struct request *request)
     struct piece *piece = request->state = mem_alloc(1, sizeof *piece);
     *piece = (struct piece){.name = name, .offset = (int64_t)offset};
     request->body_allowance += name.size;
-    if (intake_offset(request->service->intake, &name) < 0)
-        return true;
     piece->partial = intake_join(request->service->intake, &name, &request->error);
     return piece->partial && intake_write(piece->partial, piece->offset, "", 0, &request->error);
 }
@@ -92,15 +90,13 @@ static bool receive_piece(struct request *request, const char *data, size_t size
     struct piece *piece = request->state;
     int64_t offset = piece->offset;
     piece->offset += (int64_t)size;
-    return !piece->partial || intake_write(piece->partial, offset, data, size, &request->error);
+    return intake_write(piece->partial, offset, data, size, &request->error);
 }
 
 static bool answer_piece(struct request *request)
 {
     const struct piece *piece = request->state;
-    int64_t offset = piece->partial
-                         ? intake_save(request->service->intake, piece->partial, &request->error)
-                         : piece->name.size;
+    int64_t offset = intake_save(request->service->intake, piece->partial, &request->error);
     return offset >= 0 &&
            request_respond_json(request, MHD_HTTP_OK, view_upload(&piece->name, offset));
 }

@@ -11,3 +11,10 @@ EXTRA_DIST += $(BENCH_FILES) tests/bench/test_bench.py
 bench: all
 	/usr/bin/python3 $(srcdir)/tests/bench/bench.py --bakefarm $(abs_builddir)/bakefarm \
 		--output bench.json $(BENCH_FLAGS)
+
+# It needs room for 4 GiB under TMPDIR.
+EXTRA_DIST += tests/bench/upload.py
+.PHONY: bench-upload
+bench-upload: all
+	BAKEFARM_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests/farm \
+		/usr/bin/python3 -B $(srcdir)/tests/bench/upload.py $(UPLOAD_FLAGS)

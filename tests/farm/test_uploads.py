@@ -48,7 +48,6 @@ class Resuming(ClientTest):
         for step, end in enumerate(sorted(choice.sample(range(1, len(DATA)), 12))):
             self.assertEqual(put(farm, DATA, choice.randint(0, there), end).json["offset"], end)
             if step == 5:
-                farm.grant("viewer")  # a durable commit, which takes the pending ones with it
                 farm.kill(farm.server)
                 farm.start_server()
             there = offset_of(farm, DATA)
