@@ -228,11 +228,8 @@ fn fit_rect(corners: [f32; 4], handle: &mut Handle<Mesh>, meshes: &mut Assets<Me
     Rect::new(0.0, 0.0, 1.0, 1.0)
 }
 
-type AnyLight = AnyOf<(
-    &'static mut PointLight,
-    &'static mut SpotLight,
-    &'static mut DirectionalLight,
-)>;
+type AnyLight =
+    AnyOf<(&'static mut PointLight, &'static mut SpotLight, &'static mut DirectionalLight)>;
 
 /// Light that is baked must not shine a second time, on a lightmap or beside a volume that has it.
 fn adjust_lights(
@@ -251,7 +248,8 @@ fn adjust_lights(
         let Ok(((point, spot, sun), mut visibility)) = lights.get_mut(entity) else {
             continue;
         };
-        let Some(lamp) = lamps.get(&node).filter(|l| l.bake != "full" || !bake.volume.direct) else {
+        let Some(lamp) = lamps.get(&node).filter(|l| l.bake != "full" || !bake.volume.direct)
+        else {
             *visibility = Visibility::Hidden;
             continue;
         };
