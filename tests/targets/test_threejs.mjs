@@ -98,7 +98,9 @@ await test("three.js", async (suite) => {
   });
 
   await suite.test("lit patches and shadows are as predicted", async (t) => {
-    const pixels = await render(({ scene }) => void (scene.getObjectByName("Live").visible = false));
+    const pixels = await render(
+      ({ scene }) => void (scene.getObjectByName("Live").visible = false),
+    );
     t.diagnostic(yard.assertYard(pixels));
   });
 

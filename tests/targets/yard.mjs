@@ -182,7 +182,10 @@ export function assertYard(pixels, { live = false, tiles = TILES, exposure = EXP
 export async function assertValid(glb) {
   const validator = createRequire(new URL("../../web/", import.meta.url))("gltf-validator");
   const { issues } = await validator.validateBytes(new Uint8Array(readFileSync(glb)));
-  assert.deepEqual(issues.messages.filter((message) => message.severity === 0), []);
+  assert.deepEqual(
+    issues.messages.filter((message) => message.severity === 0),
+    [],
+  );
 }
 
 /** The first block of code in that language on a page of the manual. */

@@ -129,7 +129,11 @@ function splitByPage(mesh, regions) {
   return [...members].map(([page, instances], i) => {
     const pick = ({ array, itemSize, normalized }) => {
       const values = instances.flatMap((n) => [...array.slice(n * itemSize, (n + 1) * itemSize)]);
-      return new THREE.InstancedBufferAttribute(new array.constructor(values), itemSize, normalized);
+      return new THREE.InstancedBufferAttribute(
+        new array.constructor(values),
+        itemSize,
+        normalized,
+      );
     };
     const part = i === 0 ? mesh : new THREE.InstancedMesh(geometry, material, 0);
     part.count = instances.length;
