@@ -32,7 +32,7 @@ lint-clang-tidy:
 	$(MAKE) $(addprefix tidy/,$(filter %.c %.cc %.cpp,$(CODE)))
 LIBRARY_FLAGS = $(filter -I% -D%,$(foreach name,$(filter %_CFLAGS %_CPPFLAGS,$(.VARIABLES)),$($(name))))
 tidy/%: $(BUILT_SOURCES) $(WEB_BUNDLE)
-	$(call llvm_tool,clang-tidy) --quiet $(srcdir)/$* -- $(DEFS) $(LIBRARY_FLAGS) \
+	$(call llvm_tool,clang-tidy) --quiet $(srcdir)/$* -- $(DEFS) -I. $(LIBRARY_FLAGS) \
 		$(filter -std=%,$(if $(filter %.c,$*),$(AM_CFLAGS),$(AM_CXXFLAGS)))
 
 lint-eslint: $(WEB_BUNDLE)

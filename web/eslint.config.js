@@ -8,7 +8,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error" } },
   {
-    files: ["{tests,worker}/**/*.{js,cjs,mjs}"],
+    files: ["tests/**/*.{js,cjs,mjs}"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
   ...typescript.config({
