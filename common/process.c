@@ -43,7 +43,8 @@ static _Noreturn void become(const char *path, const struct process_options *opt
     /* libcurl's sockets would outlast the exec. */
     closefrom(STDERR_FILENO + 1);
     if (getppid() == parent)
-        execv(path, (char *const *)options->arguments);
+        execve(path, (char *const *)options->arguments,
+               options->environment ? options->environment : environ);
     _exit(127);
 }
 

@@ -9,6 +9,7 @@ struct process_options {
     const char *const *arguments; /* the program's name first and NULL last */
     int input, output;            /* for its standard streams; 0 leaves it this process's */
     int death_signal;             /* what it gets when the calling thread ends, however it ends */
+    char *const *environment;     /* NULL for this process's */
 };
 
 /* Returns the process id, or -1. The child is in a process group of its own, so that Ctrl-C reaches

@@ -10,9 +10,10 @@ stage's params are its script. In a stage of several chunks, "{chunk}" is the ch
                    "open.CHUNK"
     crashes        {count, folder}: crash the first `count` times
     say            a line to print first
+    hoard          bytes of memory to take
     seconds        how long a chunk takes
 
-A worker's environment may give its baker a FAKE_VERSION, FAKE_FEATURES, a FAKE_SLOWNESS by which
+Farm.start_worker may give its baker a FAKE_VERSION, FAKE_FEATURES, a FAKE_SLOWNESS by which
 `seconds` is multiplied, or a FAKE_FAULT with which every chunk fails.
 """
 import hashlib
@@ -85,9 +86,10 @@ def run(task):
     script = read_script(task)
     if "say" in script:
         print(script["say"], flush=True)
-    if fault := os.environ.get("FAKE_FAULT"):
+    if fault := os.environ.get("BAKEFARM_FAKE_FAULT"):
         return {"error": {"code": "io", "message": fault}}
-    time.sleep(script.get("seconds", 0) * float(os.environ.get("FAKE_SLOWNESS", 1)))
+    time.sleep(script.get("seconds", 0) * float(os.environ.get("BAKEFARM_FAKE_SLOWNESS", 1)))
+    script["hoard"] = b"x" * script.get("hoard", 0)
     if "gate" in script:
         wait_at_gate(script["gate"], task, script.get("units", 0))
     if crashes := script.get("crashes"):
@@ -103,7 +105,7 @@ def run(task):
     return result
 
 
-say({"version": os.environ.get("FAKE_VERSION", "@VERSION@"),
-     "features": os.environ.get("FAKE_FEATURES", "").split()})
+say({"version": os.environ.get("BAKEFARM_FAKE_VERSION", "@VERSION@"),
+     "features": os.environ.get("BAKEFARM_FAKE_FEATURES", "").split()})
 for line in sys.stdin:
     say({"result": run(json.loads(line))})

@@ -120,6 +120,8 @@ class Farm:
         self.token = (self.data / "admin.token").read_text().strip()
 
     def start_worker(self, threads=1, *options, url=None, **env):
+        # Only variables with this prefix reach the baker.
+        env = {name.replace("FAKE_", "BAKEFARM_FAKE_"): value for name, value in env.items()}
         return self.start("bakefarm-worker", "--server", url or self.url, "--threads", threads,
                           *options, env={"BAKEFARM_TOKEN": self.token, **env})
 

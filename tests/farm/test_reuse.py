@@ -132,7 +132,7 @@ class RealStages(FarmTest):
             step = chance.randint(1, 3) if kind == "integer" else chance.uniform(0.2, 0.4)
             return [start + step if start + step <= row["max"] else start - step]
         return [{"boolean": json.dumps(not now), "text": "other", "color": "0.3,0.6,0.9",
-                 "pair": "3,4", "patterns": '["*a*"]', "rules": '[{"match": "*"}]'}[kind]]
+                 "pair": "3,4", "vector": "0.3,0.6,0.9", "patterns": '["*a*"]', "rules": '[{"match": "*"}]'}[kind]]
 
     def change_each_setting(self, farm, *parts, **base):
         base, parts = {**SMALL, **base}, (sky("a.hdr", 200), lights(1), *parts)

@@ -7,6 +7,7 @@ struct agent_options {
     struct farm_address address;
     int threads;
     int64_t memory;          /* the most that the baker may use, in bytes */
+    int chunk_seconds;       /* the most that it may take over a chunk */
     int64_t cache_bytes;     /* for blobs that later jobs may need */
     int idle_seconds;        /* without a chunk, after which it leaves; 0 is never */
     const char *name;        /* NULL for the host's */

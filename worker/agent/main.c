@@ -6,6 +6,10 @@
 
 #include <err.h>
 #include <getopt.h>
+#include <limits.h>
+
+/* Less is a size whose unit was forgotten. */
+#define LEAST_MEMORY (1 << 20)
 
 static _Noreturn void print_help(void)
 {
@@ -14,7 +18,11 @@ static _Noreturn void print_help(void)
          "Bakes chunks for a farm. It needs no shared disk and opens no port.\n"
          "\n"
          "  --server URL       The farm (" SERVER_VARIABLE ")\n"
-         "  --threads N        Threads to bake with (one for each core)\n"
+         "  --threads N        Threads to bake with (one for each core, within\n"
+         "                     any CPU quota)\n"
+         "  --memory SIZE      The most that baking may take, such as 8G (nine tenths\n"
+         "                     of the machine's or the container's)\n"
+         "  --chunk-seconds N  The longest that one chunk may take (7200)\n"
          "  --name NAME        What the farm calls this worker (the host's name)\n"
          "  --cache SIZE       Room for files that later jobs may need (2G)\n"
          "  --exit-when-idle SECONDS\n"
@@ -33,6 +41,8 @@ static struct agent_options parse_options(int count, char **arguments)
     static const struct option known[] = {
         {"server", required_argument, NULL, 's'},
         {"threads", required_argument, NULL, 't'},
+        {"memory", required_argument, NULL, 'm'},
+        {"chunk-seconds", required_argument, NULL, 'S'},
         {"server-data", required_argument, NULL, 'd'},
         {"help", no_argument, NULL, 'h'},
         {"name", required_argument, NULL, 'n'},
@@ -41,7 +51,10 @@ static struct agent_options parse_options(int count, char **arguments)
         {"version", no_argument, NULL, 'V'},
         {0},
     };
-    struct agent_options options = {.threads = machine_cores(""), .cache_bytes = INT64_C(2) << 30};
+    struct agent_options options = {.threads = machine_cores(""),
+                                    .memory = machine_memory("") / 10 * 9,
+                                    .chunk_seconds = 7200,
+                                    .cache_bytes = INT64_C(2) << 30};
     for (int option; (option = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
         switch (option) {
         case 's':
@@ -49,6 +62,14 @@ static struct agent_options parse_options(int count, char **arguments)
             break;
         case 't':
             options.threads = options_integer("--threads", optarg, 1, 1024);
+            break;
+        case 'm':
+            options.memory = options_size("--memory", optarg);
+            if (options.memory < LEAST_MEMORY)
+                options_refuse("--memory takes a size such as 500M or 8G, not '%s'", optarg);
+            break;
+        case 'S':
+            options.chunk_seconds = options_integer("--chunk-seconds", optarg, 1, INT_MAX);
             break;
         case 'n':
             options.name = optarg;

@@ -92,7 +92,7 @@ static void on_child_lost(void *context, const struct error *cause)
 static bool ensure_child(struct shop *shop, struct error *error)
 {
     if (!shop->child)
-        shop->child = child_new(shop->host.loop, shop->options->threads,
+        shop->child = child_new(shop->host.loop, shop->options,
                                 (struct child_events){on_child_line, on_child_lost, shop}, error);
     return shop->child;
 }
