@@ -4,8 +4,10 @@ EXTRA_DIST += \
 	.flake8 \
 	deploy/common.sh \
 	deploy/nginx.conf \
+	deploy/kubernetes \
 	deploy/packages \
 	deploy/run \
+	deploy/slurm \
 	deploy/tally.py \
 	deploy/test \
 	examples/room.glb \

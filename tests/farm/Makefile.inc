@@ -4,8 +4,10 @@ FARM_TESTS = \
 	tests/farm/test_bakes.py \
 	tests/farm/test_check.py \
 	tests/farm/test_client.py \
+	tests/farm/test_clusters.py \
 	tests/farm/test_leases.py \
 	tests/farm/test_operations.py \
+	tests/farm/test_limits.py \
 	tests/farm/test_reuse.py \
 	tests/farm/test_saved_files.py \
 	tests/farm/test_scenes.py \
