@@ -1,6 +1,8 @@
 #include "common/stage_settings.h"
 
 #include "common/memory.h"
+#include "common/setting_value.h"
+#include "common/settings.h"
 
 #include <string.h>
 
@@ -62,21 +64,28 @@ static void remove_setting(json_t *settings, const char *key)
         json_object_del(settings, key);
 }
 
-static void remove_unread(json_t *settings, const char *const *unread)
+/* Lists the outputs as a stage sees them, with what "auto" and other settings imply. */
+static bool spell_out_outputs(json_t *resolved)
 {
-    /* That is what "auto" means to every listed kind. */
-    if (!json_is_array(json_object_get(settings, "outputs")))
-        json_object_set_new(settings, "outputs", json_pack("[s]", "lightmap"));
-    for (; *unread; unread++)
-        remove_setting(settings, *unread);
+    struct settings settings;
+    struct error unused;
+    if (!settings_load(resolved, &settings, &unused))
+        return false;
+    const char *const *names = setting_find(settings_table, "outputs", &unused)->choices;
+    json_t *list = json_array();
+    for (int i = 0; names[i]; i++)
+        if (settings.outputs & 1 << i)
+            json_array_append_new(list, json_string(names[i]));
+    return json_object_set_new(resolved, "outputs", list) == 0;
 }
 
 json_t *stage_settings(const char *kind, const json_t *resolved)
 {
     json_t *read = json_deep_copy(resolved);
-    remove_setting(read, "reuse");
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcmp(kinds[i].kind, kind) == 0)
-            remove_unread(read, kinds[i].unread);
+        if (strcmp(kinds[i].kind, kind) == 0 && spell_out_outputs(read))
+            for (const char *const *key = kinds[i].unread; *key; key++)
+                remove_setting(read, *key);
+    remove_setting(read, "reuse");
     return read;
 }

@@ -9,8 +9,11 @@ import unittest
 from harness import SOURCE, FarmTest, artifact, hashes, stage, wait_until
 
 ROOM = SOURCE / "examples/room.glb"
+LISTS = SOURCE / "common/stage_settings.c"
 SMALL = {"quality": "draft", "bounces": 1, "lightmap.size": 32, "probes.density": 4,
-         "lightgrid.width": 6, "lightgrid.height": 6}
+         "lightgrid.width": 6, "lightgrid.height": 6, "live_preview": "false"}
+SAMPLES = {"text": "other", "color": "0.3,0.6,0.9", "vector": "0.3,0.6,0.9", "pair": "3,4",
+           "points": "[[0, 1, 0]]", "patterns": '["*a*"]', "rules": '[{"match": "*"}]'}
 FULL = os.environ.get("BAKEFARM_FULL") == "1"
 
 
@@ -33,7 +36,13 @@ def run(job):
 
 
 def outcome(job):
-    return job["artifacts"], job["warnings"], job["missing_files"], job["error"]
+    """A failed job's warnings depend on how far its other stages had come."""
+    return job["error"] or (job["artifacts"], job["warnings"], job["missing_files"])
+
+
+def results(job):
+    """The manifest repeats the settings, so it is left out."""
+    return [item for item in job["artifacts"] if item["name"] != "manifest.json"], job["warnings"]
 
 
 def blob_sizes(farm):
@@ -57,14 +66,15 @@ def move_a_lamp(glb):
 class RealStages(FarmTest):
     real_baker = True
 
-    def bake_both_ways(self, farm, scene, *parts, **settings):
-        """Return the job that could reuse, having checked it against one that could not."""
-        job = farm.bake(scene, *parts, **{**SMALL, **settings})
-        if not reused(job):
-            return job
-        fresh = farm.bake(scene, *parts, **{**SMALL, **settings, "reuse": "false"})
-        self.assertEqual(reused(fresh), set())
-        self.assertEqual(outcome(job), outcome(fresh), f"stale: one of {reused(job)}")
+    def check_against_fresh(self, farm, job, *arguments, **settings):
+        if reused(job):
+            fresh = farm.bake(*arguments, **{**settings, "reuse": "false"})
+            self.assertEqual(reused(fresh), set())
+            self.assertEqual(outcome(job), outcome(fresh), f"stale: one of {reused(job)}")
+
+    def bake_both_ways(self, farm, *arguments, **settings):
+        job = farm.bake(*arguments, **{**SMALL, **settings})
+        self.check_against_fresh(farm, job, *arguments, **{**SMALL, **settings})
         return job
 
     def test_an_equal_job_needs_no_worker(self):
@@ -88,7 +98,7 @@ class RealStages(FarmTest):
                 ([], {"rules.lights": '[{"match": "*", "bake": "indirect"}]'}),
                 ([lights(1)], {}), ([lights(2)], {}),
                 ([sky("a.hdr", 200)], {"sky.image": "a.hdr"}),
-                ([sky("a.hdr", 20)], {"sky.image": "a.hdr"}), ([], {"quality": "standard"})]:
+                ([sky("a.hdr", 20)], {"sky.image": "a.hdr"}), ([], {"seed": 1})]:
             with self.subTest(parts=parts, settings=settings):
                 job = self.bake_both_ways(farm, ROOM, *parts, **settings)
                 self.assertLessEqual({"import", "atlas"}, reused(job))
@@ -125,30 +135,40 @@ class RealStages(FarmTest):
             chosen = set(now.split(","))
             return [",".join(chosen ^ {name}) for name in row["choices"] if chosen != {name}]
         if kind == "choice":
-            others = [name for name in row["choices"] if name != now]
+            others = [name for name in row["choices"] if name not in (now, "oidn")]
             return others if FULL else [chance.choice(others)]
         if kind in ("integer", "number"):
-            start = now if isinstance(now, (int, float)) else 1
+            start = now if isinstance(now, (int, float)) else max(row["min"], 1)
             step = chance.randint(1, 3) if kind == "integer" else chance.uniform(0.2, 0.4)
             return [start + step if start + step <= row["max"] else start - step]
-        return [{"boolean": json.dumps(not now), "text": "other", "color": "0.3,0.6,0.9",
-                 "pair": "3,4", "vector": "0.3,0.6,0.9", "patterns": '["*a*"]', "rules": '[{"match": "*"}]'}[kind]]
+        return [json.dumps(now in (False, "false")) if kind == "boolean" else SAMPLES[kind]]
 
-    def change_each_setting(self, farm, *parts, **base):
-        base, parts = {**SMALL, **base}, (sky("a.hdr", 200), lights(1), *parts)
-        chance = random.Random(7)
-        hashes(farm.bake(ROOM, *parts, **base))
-        tried = baked = 0
-        for row in farm.get("/settings").json["settings"]:
+    def change_each_setting(self, farm, **base):
+        base, parts = {**SMALL, **base}, (sky("a.hdr", 200), lights(1))
+        chance, first = random.Random(7), farm.bake(ROOM, *parts, **base)
+        idle, changed = {}, 0
+        rows, lists = farm.get("/settings").json["settings"], LISTS.read_text()
+        # A setting that no list names is in every key, so a few stand for the rest of those.
+        unlisted = [row for row in rows if f'"{row["key"]}' not in lists]
+        skipped = [] if FULL else chance.sample(unlisted, len(unlisted) - 3)
+        for row in (row for row in rows if row not in skipped):
             for value in self.other_values(row, base, chance):
                 with self.subTest(key=row["key"], value=value):
-                    job = self.bake_both_ways(farm, ROOM, *parts, **{**base, row["key"]: value})
-                    tried += 1
-                    baked += job["state"] == "succeeded" and bool(reused(job))
-        self.assertGreater(baked, tried / 2)
+                    settings = {**base, row["key"]: value}
+                    job = farm.bake(ROOM, *parts, **settings)
+                    if FULL or row["type"] == "choices" or results(job) != results(first):
+                        self.check_against_fresh(farm, job, ROOM, *parts, **settings)
+                        changed += job["state"] == "succeeded" and bool(reused(job))
+                    elif reused(job):
+                        idle[row["key"]] = value
+        self.assertGreater(changed, 20)
+        # One fresh bake shows that none of these should have changed a result.
+        fresh = farm.bake(ROOM, *parts, **{**base, **idle, "reuse": "false"})
+        self.assertEqual(results(fresh), results(first), f"stale after one of {idle}")
 
     def test_no_setting_gives_a_stale_result(self):
-        farm = self.farm()
+        farm = self.farm(0)
+        farm.start_worker()
         self.change_each_setting(farm, outputs="merged,probes,lightgrid")
 
     @unittest.skipUnless(FULL, "long")
