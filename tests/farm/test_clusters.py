@@ -162,7 +162,8 @@ class Kubernetes(ClusterTest):
         self.assertLessEqual({"StatefulSet", "Service", "Deployment", "HorizontalPodAutoscaler"},
                              {item["kind"] for item in items})
         for right, wrong in (("minReplicas", "minReplica"), ("Root: true", "Root: false")):
-            self.assertTrue(self.attempt(*dry_run, input=manifests.replace(right, wrong)).returncode)
+            spoilt = manifests.replace(right, wrong)
+            self.assertNotEqual(self.attempt(*dry_run, input=spoilt).returncode, 0)
 
 
 class Names(ClusterTest):
