@@ -108,7 +108,7 @@ bool command_project_list(struct session *session, const struct arguments *argum
     (void)arguments;
     return print_list(session, "projects",
                       (const char *[]){"name", "bytes", "max_bytes", "max_queued", "keep_days",
-                                       "keep_jobs", NULL},
+                                       "keep_jobs", "share", NULL},
                       error);
 }
 
@@ -143,7 +143,7 @@ bool command_worker_list(struct session *session, const struct arguments *argume
 {
     (void)arguments;
     return print_list(session, "workers",
-                      (const char *[]){"id", "name", "state", "threads", "chunks_done",
+                      (const char *[]){"id", "name", "state", "threads", "speed", "chunks_done",
                                        "chunks_failed", "reason", NULL},
                       error);
 }

@@ -133,6 +133,19 @@ bool command_retry(struct session *session, const struct arguments *arguments, s
     return session_drop(session_call_job(session, "POST", arguments->operands[0], "/retry", error));
 }
 
+bool command_priority(struct session *session, const struct arguments *arguments,
+                      struct error *error)
+{
+    /* The server judges the number. */
+    struct call *call =
+        session_new_call(session, "POST", "jobs", arguments->operands[0], "/priority", NULL);
+    json_t *body =
+        json_pack("{so?}", "priority", json_loads(arguments->operands[1], JSON_DECODE_ANY, NULL));
+    call_send_json(call, body);
+    json_decref(body);
+    return session_drop(session_run(session, call, error));
+}
+
 bool command_delete(struct session *session, const struct arguments *arguments, struct error *error)
 {
     return session_drop(session_call_job(session, "DELETE", arguments->operands[0], "", error));

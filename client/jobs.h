@@ -6,3 +6,4 @@
 
 command_function command_jobs, command_status, command_log, command_fetch;
 command_function command_cancel, command_pause, command_resume, command_retry, command_delete;
+command_function command_priority;

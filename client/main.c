@@ -34,6 +34,7 @@ static const struct command {
      .options = "L"},
     {"pause", "ID", "Start no more of a job's chunks", command_pause, 1, .max_operands = 1},
     {"resume", "ID", "Go on with a paused job", command_resume, 1, .max_operands = 1},
+    {"priority", "ID [--] N", "Change a job's priority", command_priority, 2, .max_operands = 2},
     {"retry", "ID", "Run a failed or cancelled job again", command_retry, 1, .max_operands = 1},
     {"cancel", "ID", "Stop a job", command_cancel, 1, .max_operands = 1},
     {"delete", "ID", "Remove a job and its results", command_delete, 1, .max_operands = 1},

@@ -14,8 +14,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* How many files a sweep looks at each time that it holds the lock. */
-#define SWEEP_BATCH 256
+/* How many files are looked at each time that the lock is held. */
+#define BATCH_FILES 64
 
 static char *blob_path(const struct farm *farm, const char *sha256)
 {
@@ -110,40 +110,52 @@ int blobs_open(const struct farm *farm, const char *sha256, int64_t *size, struc
     return file;
 }
 
-/* Moves the files aside, which is quick, and returns their new paths. */
-static json_t *set_aside(const struct farm *farm, const json_t *hashes)
+/* Moves the file aside, which is quick, and returns its new path; or NULL. */
+static char *set_aside(const struct farm *farm, const char *sha256)
 {
-    json_t *paths = json_array(), *hash;
-    size_t i;
-    json_array_foreach (hashes, i, hash) {
-        char *from = blob_path(farm, json_string_value(hash));
-        char *to = mem_format("%s/%s", farm->data->scratch, json_string_value(hash));
-        if (rename(from, to) == 0)
-            json_array_append_new(paths, json_string_nocheck(to));
-        free(from);
-        free(to);
+    char *from = blob_path(farm, sha256);
+    char *to = mem_format("%s/%s", farm->data->scratch, sha256);
+    bool moved = rename(from, to) == 0;
+    free(from);
+    if (moved)
+        return to;
+    free(to);
+    return NULL;
+}
+
+/* No new owner may come between the check and the move, so both hold the lock. */
+static void collect_batch(struct farm *farm, const json_t *released, size_t first)
+{
+    char *paths[BATCH_FILES] = {0};
+    struct db *db = farm_begin(farm, false);
+    for (size_t i = 0; i < BATCH_FILES; i++) {
+        const char *sha256 = json_string_value(json_array_get(released, first + i));
+        if (sha256 && store_blob_may_go(db, sha256))
+            paths[i] = set_aside(farm, sha256);
     }
-    return paths;
+    struct error error;
+    farm_end(farm, true, &error);
+    for (size_t i = 0; i < BATCH_FILES; i++) {
+        if (paths[i])
+            unlink(paths[i]);
+        free(paths[i]);
+    }
 }
 
 void blobs_collect(struct farm *farm)
 {
-    /* The owners' deletion must be on the disk before the files go, and no new owner may come
-     * between the two, so the lock outlasts the transaction. */
+    /* A caller may count on the files being gone, even if another took them up first. */
+    pthread_mutex_lock(&farm->collecting);
+    /* Durable, since the owners' deletion must be on the disk before the files go. */
+    json_t *released = store_take_released_blobs(farm_begin(farm, true));
     struct error error;
-    struct db *db = farm_begin(farm, true);
-    json_t *unowned = store_take_unowned_blobs(db), *paths = NULL, *path;
-    if (db_end(db, true, &error))
-        paths = set_aside(farm, unowned);
-    else
+    bool taken = farm_end(farm, true, &error);
+    if (!taken)
         log_line("%s", error.message);
-    pthread_mutex_unlock(&farm->lock);
-
-    size_t i;
-    json_array_foreach (paths, i, path)
-        unlink(json_string_value(path));
-    json_decref(paths);
-    json_decref(unowned);
+    for (size_t first = 0; taken && first < json_array_size(released); first += BATCH_FILES)
+        collect_batch(farm, released, first);
+    json_decref(released);
+    pthread_mutex_unlock(&farm->collecting);
 }
 
 void blobs_sweep(struct farm *farm)
@@ -153,7 +165,7 @@ void blobs_sweep(struct farm *farm)
         return;
     for (struct dirent *entry = readdir(listing); entry;) {
         struct db *db = farm_begin(farm, false);
-        for (int i = 0; entry && i < SWEEP_BATCH; i++, entry = readdir(listing))
+        for (int i = 0; entry && i < BATCH_FILES; i++, entry = readdir(listing))
             if (digest_is_valid(entry->d_name))
                 store_release_blob(db, entry->d_name);
         struct error error;

@@ -47,6 +47,11 @@ void farm_offer_work(struct farm *farm, const struct lease *ended)
     if (ended)
         offer_to(farm, ended->worker);
     offer_to_each(farm, store_choose_idle_workers(farm->db));
+    farm_tell_workers(farm);
+}
+
+void farm_tell_workers(struct farm *farm)
+{
     offer_to_each(farm, store_take_stirred_workers(farm->db));
 }
 
@@ -68,6 +73,6 @@ void farm_rescue_chunks(struct farm *farm)
         run_twice(farm, json_string_value(json_array_get(stragglers, i)));
     json_decref(stragglers);
     store_recall_chunks(farm->db);
-    offer_to_each(farm, store_take_stirred_workers(farm->db));
+    farm_tell_workers(farm);
     farm->next_rescue = start + RESCUE_SPACING * (clock_read(CLOCK_THREAD_CPUTIME_ID) - work);
 }

@@ -4,6 +4,7 @@
 #include "common/field.h"
 #include "server/log.h"
 #include "server/store/load.h"
+#include "server/store/queue.h"
 #include "server/store/tokens.h"
 #include "server/store/views.h"
 
@@ -37,6 +38,7 @@ struct farm *farm_new(struct data *data, double lease_seconds, struct error *err
     TAILQ_INIT(&farm->watchers);
     TAILQ_INIT(&farm->polls);
     pthread_mutex_init(&farm->lock, NULL);
+    pthread_mutex_init(&farm->collecting, NULL);
 
     farm_begin(farm, true);
     store_set_token(db, "admin", ROLE_ADMIN, data->admin_token);
@@ -57,6 +59,7 @@ void farm_free(struct farm *farm)
     db_close(farm->db);
     close(farm->chores);
     pthread_mutex_destroy(&farm->lock);
+    pthread_mutex_destroy(&farm->collecting);
     json_decref(farm->history);
     json_decref(farm->suspects);
     free(farm);
@@ -213,7 +216,9 @@ void farm_tick(struct farm *farm)
     farm_announce_changes(farm, store_lose_silent_workers(db, farm->lease_seconds));
     farm_rescue_chunks(farm);
     if (now >= farm->reviewed_at + 1) {
+        db_reserve_room(db);
         store_review_workers(db);
+        store_level_projects(db);
         farm_offer_work(farm, NULL);
         record_load(farm, now - farm->reviewed_at);
         farm->reviewed_at = now;

@@ -35,9 +35,10 @@ TAILQ_HEAD(waiters, waiter);
 struct farm {
     struct data *data;
     double lease_seconds;
-    int chores;                /* an eventfd, readable when there is something for the janitor */
-    _Atomic double refused_at; /* when the disk last had no room for a result */
-    bool failing;              /* the last tick did; for its thread only */
+    int chores;                 /* an eventfd, readable when there is something for the janitor */
+    _Atomic double refused_at;  /* when the disk last had no room for a result */
+    bool failing;               /* the last tick did; for its thread only */
+    pthread_mutex_t collecting; /* for blobs_collect, which takes it before the lock */
 
     pthread_mutex_t lock; /* guards the rest */
     struct db *db;
@@ -94,6 +95,10 @@ void farm_make_offer(struct farm *farm, struct waiter *poll);
 /* Answers the waiting polls for which there is news. If the cause is the end of a lease, its worker
  * has the first choice, since it holds what it has just made; otherwise `ended` is NULL. */
 void farm_offer_work(struct farm *farm, const struct lease *ended);
+
+/* The cheap part of that, for when no chunk has become ready: it answers only the workers whose
+ * leases or jobs have changed. */
+void farm_tell_workers(struct farm *farm);
 
 /* Finds idle workers something to do among the chunks that others hold. */
 void farm_rescue_chunks(struct farm *farm);

@@ -7,43 +7,22 @@
 #include "server/store/load.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
-#define ROUND_MS 100
-/* Held on the disk until something else has filled it. The database then still has room to record
- * deletions, which are the way out. */
-#define BALLAST_BYTES (8 << 20)
+#define ROUND_MS 500
 /* A worker whose result found no room sends it again within this. */
 #define REFUSAL_SECONDS 3
 
 struct janitor {
     struct farm *farm;
     pthread_t thread;
-    int ballast; /* a file without a name, or -1 */
 };
 
-static void tend_ballast(struct janitor *janitor, int64_t room)
+static void watch_disk(struct farm *farm)
 {
-    if (janitor->ballast >= 0 && room < BALLAST_BYTES / 2) {
-        close(janitor->ballast);
-        janitor->ballast = -1;
-    } else if (janitor->ballast < 0 && room > UPLOAD_SPARE_BYTES + BALLAST_BYTES) {
-        janitor->ballast =
-            open(janitor->farm->data->scratch, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-        if (janitor->ballast >= 0)
-            fallocate(janitor->ballast, 0, 0, BALLAST_BYTES);
-    }
-}
-
-static void watch_disk(struct janitor *janitor)
-{
-    struct farm *farm = janitor->farm;
-    int64_t room = blobs_room(farm);
-    tend_ballast(janitor, room);
-    bool full = room < RESULT_SPARE_BYTES || clock_steady() < farm->refused_at + REFUSAL_SECONDS;
+    bool full = blobs_room(farm) < RESULT_SPARE_BYTES ||
+                clock_steady() < farm->refused_at + REFUSAL_SECONDS;
     bool changed = store_note_disk(farm_begin(farm, false), full);
     struct error error;
     if (farm_end(farm, true, &error) && changed)
@@ -71,13 +50,12 @@ static bool do_chores(struct farm *farm)
 
 static void *work(void *context)
 {
-    struct janitor *janitor = context;
-    struct farm *farm = janitor->farm;
+    struct farm *farm = context;
     if (!farm->data->temporary)
         blobs_sweep(farm);
     for (;;) {
         if (!farm->data->temporary)
-            watch_disk(janitor);
+            watch_disk(farm);
         poll(&(struct pollfd){farm->chores, POLLIN, 0}, 1, ROUND_MS);
         eventfd_t count;
         if (eventfd_read(farm->chores, &count) == 0 && !do_chores(farm))
@@ -88,8 +66,8 @@ static void *work(void *context)
 struct janitor *janitor_new(struct farm *farm)
 {
     struct janitor *janitor = mem_alloc(1, sizeof *janitor);
-    *janitor = (struct janitor){.farm = farm, .ballast = -1};
-    if (pthread_create(&janitor->thread, NULL, work, janitor) != 0)
+    janitor->farm = farm;
+    if (pthread_create(&janitor->thread, NULL, work, farm) != 0)
         errx(EXIT_FAILURE, "cannot start a thread");
     return janitor;
 }
@@ -98,7 +76,5 @@ void janitor_free(struct janitor *janitor)
 {
     farm_close(janitor->farm);
     pthread_join(janitor->thread, NULL);
-    if (janitor->ballast >= 0)
-        close(janitor->ballast);
     free(janitor);
 }

@@ -129,21 +129,26 @@ static bool check_change(struct request *request, const char *key, const json_t 
     } fields[] = {{"max_bytes", true, true},
                   {"max_queued", true, true},
                   {"keep_days", false, false},
-                  {"keep_jobs", false, true}};
+                  {"keep_jobs", false, true},
+                  {"share", true, true}};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (strcmp(fields[i].key, key) != 0)
             continue;
         if (fields[i].is_limit && !is_operator(request))
             return error_set(&request->error, ERROR_FORBIDDEN, "only an operator may set %s", key);
+        if (strcmp(key, "share") == 0)
+            return (json_integer_value(value) > 0 && json_integer_value(value) <= MAX_SHARE) ||
+                   error_set(&request->error, ERROR_BAD_REQUEST,
+                             "share must be a whole number from 1 to %d", MAX_SHARE);
         return json_is_null(value) ||
                (json_number_value(value) > 0 && (!fields[i].is_whole || json_is_integer(value))) ||
                error_set(&request->error, ERROR_BAD_REQUEST,
                          "%s must be a %s above 0, or null for no limit", key,
                          fields[i].is_whole ? "whole number" : "number");
     }
-    return error_set(&request->error, ERROR_BAD_REQUEST,
-                     "a project has max_bytes, max_queued, keep_days and keep_jobs, but no %s",
-                     key);
+    return error_set(
+        &request->error, ERROR_BAD_REQUEST,
+        "a project has max_bytes, max_queued, keep_days, keep_jobs and share, but no %s", key);
 }
 
 static json_t *change_project(struct request *request, json_t *changes)

@@ -12,7 +12,7 @@
 
 /* Handlers hash and sync files, so a few threads keep one upload from holding up the rest. */
 #define THREADS 4
-#define CONNECTION_MEMORY (64 * 1024)
+#define CONNECTION_MEMORY (32 * 1024)
 /* Most clients read no answer until they have sent their whole body, so that of a refused request
  * is read and dropped, up to this size. */
 #define MAX_DROPPED_BYTES (256 << 20)

@@ -138,11 +138,11 @@ static bool answer(struct request *request)
     bool taken = store_find_lease(db, request->parameters[0], &lease, error) &&
                  blobs_keep(farm, &delivery->arrivals, error);
     if (taken) {
-        bool momentous = store_add_result(db, &lease, delivery->result);
-        farm_offer_work(farm, &lease);
-        if (momentous) {
+        if (store_add_result(db, &lease, delivery->result)) {
+            farm_offer_work(farm, &lease);
             farm_announce_change(farm, lease.chunk.job);
         } else {
+            farm_tell_workers(farm);
             farm_announce_progress(farm, lease.chunk.job);
             db_defer(db);
         }

@@ -79,8 +79,6 @@ const struct route routes[] = {
      .gives = "Worker"},
     {"POST", V1 "/workers/{worker}/resume", OPERATOR, &undrain_handler, "Put a worker back to work",
      .gives = "Worker"},
-    {"POST", V1 "/projects/{project}/share", OPERATOR, &share_handler,
-     "Set a project's share of the workers", .takes = "Share", .gives = "Share"},
 
     {"POST", V1 "/work", WORKERS, &poll_handler, "Ask for chunks, and renew leases",
      .takes = "object", .gives = "object"},

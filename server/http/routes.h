@@ -44,7 +44,7 @@ extern const struct handler artifact_handler, zip_handler;                   /* 
 extern const struct handler preview_handler, file_handler;                   /* downloads.c */
 extern const struct handler poll_handler, progress_handler, input_handler;   /* work.c */
 extern const struct handler pause_handler, resume_handler, retry_handler;    /* steer.c */
-extern const struct handler priority_handler, share_handler, stages_handler; /* steer.c */
+extern const struct handler priority_handler, stages_handler;                /* steer.c */
 extern const struct handler workers_handler, drain_handler, undrain_handler; /* steer.c */
 extern const struct handler load_handler;                                    /* steer.c */
 extern const struct handler result_handler;                                  /* result.c */

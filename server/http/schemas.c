@@ -8,7 +8,8 @@
 
 #define ROLE "role:viewer|submitter|admin|worker"
 #define FILE_ROLE "role:scene|file|lights|lightmap"
-#define PROJECT_LIMITS "max_bytes:integer? max_queued:integer? keep_days:number? keep_jobs:integer?"
+#define PROJECT_LIMITS \
+    "max_bytes:integer? max_queued:integer? keep_days:number? keep_jobs:integer? share:integer"
 #define LOAD_NOW "chunks_queued:integer chunks_running:integer workers:integer workers_busy:integer"
 
 /* Each is an object, with members written as NAME:TYPE. */
@@ -43,7 +44,6 @@ static const struct {
     {"Project", "name:string bytes:integer " PROJECT_LIMITS},
     {"Projects", "projects:[Project]"},
     {"Priority", "priority:integer"},
-    {"Share", "share:integer"},
     {"Stage", "name:string activity:string state:waiting|open|done needs:[string] chunks:integer "
               "chunks_done:integer states:string workers:[integer?]"},
     {"WorkerName", "id:string name:string"},

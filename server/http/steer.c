@@ -1,25 +1,24 @@
-/* Steering jobs, workers and projects, and seeing what the farm is doing. */
-#include "common/field.h"
+/* Steering jobs and workers, and seeing what the farm is doing. */
+#include "common/protocol.h"
 #include "server/http/routes.h"
-#include "server/limits.h"
 #include "server/store/load.h"
-#include "server/store/projects.h"
 #include "server/store/steering.h"
 #include "server/store/views.h"
 
-/* Reads a body that is {"KEY": NUMBER}. */
-static bool read_number(struct request *request, const char *key, int min, int max, int64_t *value)
+static bool read_priority(struct request *request, int64_t *priority)
 {
     json_t *body = request_json(request);
     if (!body)
         return false;
-    *value = field_integer(body, key);
-    bool valid = json_object_size(body) == 1 && json_is_integer(json_object_get(body, key)) &&
-                 *value >= min && *value <= max;
+    *priority = field_integer(body, "priority");
+    bool valid = json_object_size(body) == 1 &&
+                 json_is_integer(json_object_get(body, "priority")) && *priority >= -MAX_PRIORITY &&
+                 *priority <= MAX_PRIORITY;
     json_decref(body);
-    return valid || error_set(&request->error, ERROR_BAD_REQUEST,
-                              "the body must be {\"%s\": N}, with a whole number from %d to %d",
-                              key, min, max);
+    return valid ||
+           error_set(&request->error, ERROR_BAD_REQUEST,
+                     "the body must be {\"priority\": N}, with a whole number from %d to %d",
+                     -MAX_PRIORITY, MAX_PRIORITY);
 }
 
 static bool end_with_job(struct request *request, int64_t job, bool changed)
@@ -60,10 +59,9 @@ static bool answer_priority(struct request *request)
 {
     struct db *db = farm_begin(request->farm, true);
     int64_t job = request_find_job(request), priority;
-    return end_with_job(
-        request, job,
-        job && read_number(request, "priority", -MAX_PRIORITY, MAX_PRIORITY, &priority) &&
-            store_set_priority(db, job, priority, &request->error));
+    return end_with_job(request, job,
+                        job && read_priority(request, &priority) &&
+                            store_set_priority(db, job, priority, &request->error));
 }
 
 static bool answer_stages(struct request *request)
@@ -106,22 +104,6 @@ static bool answer_undrain(struct request *request)
     return set_drained(request, false);
 }
 
-static bool answer_share(struct request *request)
-{
-    const char *name = request->parameters[0];
-    int64_t share;
-    if (!read_number(request, "share", 1, MAX_SHARE, &share))
-        return false;
-    struct db *db = farm_begin(request->farm, true);
-    int64_t project = store_find_project(db, name);
-    if (project)
-        store_set_share(db, project, share);
-    else
-        error_format(&request->error, ERROR_NOT_FOUND, "there is no project %s", name);
-    return request_end_with(request, MHD_HTTP_OK,
-                            project ? json_pack("{sI}", "share", (json_int_t)share) : NULL);
-}
-
 static bool answer_load(struct request *request)
 {
     json_t *load = store_view_load(farm_begin(request->farm, false));
@@ -138,5 +120,4 @@ const struct handler stages_handler = {.answer = answer_stages};
 const struct handler workers_handler = {.answer = answer_workers};
 const struct handler drain_handler = {.answer = answer_drain};
 const struct handler undrain_handler = {.answer = answer_undrain};
-const struct handler share_handler = {.answer = answer_share};
 const struct handler load_handler = {.answer = answer_load};

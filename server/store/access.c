@@ -24,12 +24,19 @@ void store_resume_collection(struct db *db, int64_t pause)
     db_run(db, "DELETE FROM collection_pauses WHERE ? IN (0, id)", INT(pause));
 }
 
-json_t *store_take_unowned_blobs(struct db *db)
+json_t *store_take_released_blobs(struct db *db)
 {
     if (db_integer(db, "SELECT count(*) FROM collection_pauses"))
         return json_array();
-    json_t *unowned = db_column(db, "SELECT sha256 FROM released_blobs AS r WHERE NOT EXISTS"
-                                    " (SELECT 1 FROM blob_owners WHERE sha256 = r.sha256)");
+    json_t *released = db_column(db, "SELECT sha256 FROM released_blobs");
     db_run(db, "DELETE FROM released_blobs WHERE true");
-    return unowned;
+    return released;
+}
+
+bool store_blob_may_go(struct db *db, const char *sha256)
+{
+    return db_integer(db,
+                      "SELECT NOT EXISTS (SELECT 1 FROM blob_owners WHERE sha256 = ?1)"
+                      " AND NOT EXISTS (SELECT 1 FROM released_blobs WHERE sha256 = ?1)",
+                      TEXT(sha256));
 }

@@ -5,11 +5,14 @@
 
 bool store_job_owns_blob(struct db *db, int64_t job, const char *sha256);
 
-/* Queues a blob for store_take_unowned_blobs to look at. Deleting an owner does so too. */
+/* Queues a blob for collection. Deleting an owner does so too. */
 void store_release_blob(struct db *db, const char *sha256);
 
-/* Empties that queue, and returns a new array of the hashes in it that nothing owns. */
-json_t *store_take_unowned_blobs(struct db *db);
+/* Empties that queue, and returns its hashes as a new array. */
+json_t *store_take_released_blobs(struct db *db);
+
+/* For one of those: true if nothing has owned it since. */
+bool store_blob_may_go(struct db *db, const char *sha256);
 
 /* While there is a pause, that queue is left as it is. This returns the new one's number. */
 int64_t store_pause_collection(struct db *db);

@@ -7,12 +7,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Where SQLite's file format keeps user_version. */
 #define VERSION_OFFSET 60
 /* So many commits between two calls of db_catch_up are each made at once. */
 #define PROMPT_COMMITS 20
+/* Held on the disk past the end of the database, and for its log. */
+#define RESERVE_BYTES (8 << 20)
+#define LOG_BYTES (16 << 20)
 
 struct statement {
     const char *sql;
@@ -22,6 +26,7 @@ struct statement {
 struct db {
     sqlite3 *connection;
     ARRAY(struct statement) statements; /* by the address of their SQL */
+    int file, log; /* -1 in memory. Closing the first would drop SQLite's locks */
     bool durable, failed;
     bool nested; /* in a transaction of SQLite's that holds deferred changes */
     bool may_wait, must_commit;
@@ -256,6 +261,7 @@ static bool upgrade(struct db *db, const char *path, struct error *error)
 {
     execute(db, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216;"
                 "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 2000;"
+                "PRAGMA secure_delete = FAST;"
                 "PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON; BEGIN");
     int64_t found = db_integer(db, "PRAGMA user_version");
     bool known = check_version(found, path, error);
@@ -275,17 +281,37 @@ static bool upgrade(struct db *db, const char *path, struct error *error)
 
 struct db *db_open(const char *path, struct error *error)
 {
+    /* Otherwise each allocation takes a lock, and each temporary table starts with twenty pages. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
     struct db *db = mem_alloc(1, sizeof *db);
     db->durable = true; /* SQLite's default */
+    db->file = db->log = -1;
     if (!path)
         path = ":memory:";
     if (sqlite3_open_v2(path, &db->connection,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
         note_failure(db);
-    if (upgrade(db, path, error))
-        return db;
-    db_close(db);
-    return NULL;
+    if (!upgrade(db, path, error)) {
+        db_close(db);
+        return NULL;
+    }
+    const char *name = sqlite3_db_filename(db->connection, "main");
+    if (*name) {
+        db->file = open(name, O_WRONLY | O_CLOEXEC);
+        db->log = open(sqlite3_filename_wal(name), O_WRONLY | O_CLOEXEC);
+    }
+    db_reserve_room(db);
+    return db;
+}
+
+void db_reserve_room(struct db *db)
+{
+    struct stat status;
+    if (db->file < 0 || fstat(db->file, &status) != 0)
+        return;
+    fallocate(db->log, FALLOC_FL_KEEP_SIZE, 0, LOG_BYTES);
+    fallocate(db->file, FALLOC_FL_KEEP_SIZE, status.st_size, RESERVE_BYTES);
 }
 
 void db_close(struct db *db)
@@ -297,6 +323,10 @@ void db_close(struct db *db)
     for (size_t i = 0; i < db->statements.count; i++)
         sqlite3_finalize(db->statements.items[i].prepared);
     sqlite3_close(db->connection);
+    if (db->file >= 0)
+        close(db->file);
+    if (db->log >= 0)
+        close(db->log);
     free(db->statements.items);
     free(db);
 }

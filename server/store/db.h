@@ -18,6 +18,10 @@ bool db_check_version(const char *path, struct error *error);
 struct db *db_open(const char *path, struct error *error);
 void db_close(struct db *db);
 
+/* Holds some of the disk ahead of the database, so that it can still record deletions when
+ * something else has filled the rest. Call it now and then. */
+void db_reserve_room(struct db *db);
+
 /* Every commit outlasts a crash of the server; a durable one, a loss of power too. */
 void db_begin(struct db *db, bool durable);
 /* Commits if `commit` is set and nothing has failed, and returns whether it did. */

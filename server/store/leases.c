@@ -6,6 +6,9 @@
 #include "server/store/queue.h"
 
 #define LEASE_DIGITS 32
+/* How often a chunk reports its progress: less so in a large farm, whose total this bounds. */
+#define LEAST_REPORT_MS 200
+#define REPORTS_PER_SECOND 200
 
 static json_t *list_inputs(struct db *db, const struct chunk *chunk)
 {
@@ -22,30 +25,38 @@ static json_t *list_inputs(struct db *db, const struct chunk *chunk)
                    INT(chunk->stage), INT(chunk->index));
 }
 
-/* Returns the task as the worker gets it. */
-static json_t *lease_chunk(struct db *db, int64_t worker, const struct chunk *chunk)
+/* As the worker gets it. Only a worker that is new to the job gets the settings, which are long. */
+static json_t *describe_task(struct db *db, const struct worker *worker, const struct chunk *chunk,
+                             const char *token)
+{
+    json_t *task = db_row(db,
+                          "SELECT ? AS lease, j.id AS job, s.name AS stage, kind, ? AS chunk,"
+                          " chunks, params, iif(j.id = ?, NULL, settings) AS settings,"
+                          " max(?, workers * 1000 / ?) AS report_ms FROM totals, stages AS s"
+                          " JOIN jobs AS j ON j.number = s.job WHERE s.id = ?",
+                          TEXT(token), INT(chunk->index), TEXT(worker->job), INT(LEAST_REPORT_MS),
+                          INT(REPORTS_PER_SECOND), INT(chunk->stage));
+    db_parse_member(task, "params");
+    db_parse_member(task, "settings");
+    json_object_set_new(task, "inputs", list_inputs(db, chunk));
+    return task;
+}
+
+static json_t *lease_chunk(struct db *db, const struct worker *worker, const struct chunk *chunk)
 {
     struct digest token = digest_random(LEASE_DIGITS);
     db_run(db,
            "UPDATE workers SET (job, project, scene) ="
            " (SELECT job, project, scene FROM queue WHERE stage = ?) WHERE number = ? AND job != ?",
-           INT(chunk->stage), INT(worker), INT(chunk->job));
+           INT(chunk->stage), INT(worker->number), INT(chunk->job));
     db_run(db,
            "INSERT INTO leases (token, worker, job, stage, chunk, started_at)"
            " VALUES (?1, ?2, ?3, ?4, ?5, (SELECT ?6 FROM workers WHERE number = ?2 AND held = 0))",
-           TEXT(token.hex), INT(worker), INT(chunk->job), INT(chunk->stage), INT(chunk->index),
-           REAL(clock_wall()));
+           TEXT(token.hex), INT(worker->number), INT(chunk->job), INT(chunk->stage),
+           INT(chunk->index), REAL(clock_wall()));
     if (db_integer(db, "SELECT started_at IS NULL FROM stages WHERE id = ?", INT(chunk->stage)))
         store_update_progress(db, chunk->job, chunk->stage);
-    json_t *task = db_row(db,
-                          "SELECT ? AS lease, j.id AS job, s.name AS stage, kind, ? AS chunk,"
-                          " chunks, params, settings FROM stages AS s"
-                          " JOIN jobs AS j ON j.number = s.job WHERE s.id = ?",
-                          TEXT(token.hex), INT(chunk->index), INT(chunk->stage));
-    db_parse_member(task, "params");
-    db_parse_member(task, "settings");
-    json_object_set_new(task, "inputs", list_inputs(db, chunk));
-    return task;
+    return describe_task(db, worker, chunk, token.hex);
 }
 
 static json_t *list_ended(struct db *db, const struct worker *worker)
@@ -80,7 +91,7 @@ json_t *store_offer_work(struct db *db, const struct worker *worker, int64_t *jo
     json_t *tasks = json_array();
     *job = 0;
     for (struct chunk chunk; store_choose_chunk(db, worker->number, &chunk); *job = chunk.job)
-        json_array_append_new(tasks, lease_chunk(db, worker->number, &chunk));
+        json_array_append_new(tasks, lease_chunk(db, worker, &chunk));
     return compose_offer(db, worker, tasks);
 }
 
@@ -91,8 +102,7 @@ json_t *store_offer_second_run(struct db *db, const struct worker *worker, const
     if (!store_find_lease(db, token, &first, &ended))
         return NULL;
     db_run(db, "UPDATE totals SET chunks_doubled = chunks_doubled + 1");
-    return compose_offer(db, worker,
-                         json_pack("[o]", lease_chunk(db, worker->number, &first.chunk)));
+    return compose_offer(db, worker, json_pack("[o]", lease_chunk(db, worker, &first.chunk)));
 }
 
 json_t *store_take_stirred_workers(struct db *db)

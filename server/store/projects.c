@@ -17,8 +17,8 @@ int64_t store_add_project(struct db *db, const char *name)
 json_t *store_view_projects(struct db *db, int64_t project)
 {
     return db_rows(db,
-                   "SELECT name, bytes, max_bytes, max_queued, keep_days, keep_jobs FROM projects"
-                   " WHERE ? IN (0, id) ORDER BY name",
+                   "SELECT name, bytes, max_bytes, max_queued, keep_days, keep_jobs, share"
+                   " FROM projects WHERE ? IN (0, id) ORDER BY name",
                    INT(project));
 }
 
@@ -30,7 +30,7 @@ void store_change_project(struct db *db, int64_t project, const json_t *changes)
 {
     db_run(db,
            "UPDATE projects SET " CHANGED("max_bytes") ", " CHANGED("max_queued") ", " CHANGED(
-               "keep_days") ", " CHANGED("keep_jobs") " WHERE id = ?1",
+               "keep_days") ", " CHANGED("keep_jobs") ", " CHANGED("share") " WHERE id = ?1",
            INT(project), JSON(changes));
 }
 

@@ -7,11 +7,11 @@
 int64_t store_find_project(struct db *db, const char *name);
 int64_t store_add_project(struct db *db, const char *name);
 
-/* A new array of {name, bytes, max_bytes, max_queued, keep_days, keep_jobs}: of one project, or
- * with 0 of all. */
+/* A new array of {name, bytes, max_bytes, max_queued, keep_days, keep_jobs, share}: of one project,
+ * or with 0 of all. */
 json_t *store_view_projects(struct db *db, int64_t project);
 
-/* Sets those of the last four that `changes` holds. */
+/* Sets those of the last five that `changes` holds. */
 void store_change_project(struct db *db, int64_t project, const json_t *changes);
 
 /* Each fails if the project would be past its limit with that many more. */

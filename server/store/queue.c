@@ -21,8 +21,8 @@
 
 /* How little a worker is trusted with the chunk `c`, which has failed before. */
 #define DISTRUST(worker)                                                                     \
-    "(2 * EXISTS (SELECT 1 FROM failures AS f WHERE f.stage = c.stage AND f.chunk = c.chunk" \
-    " AND f.worker = " worker ".number) + (" worker ".streak > 0))"
+    "(3 * EXISTS (SELECT 1 FROM failures AS f WHERE f.stage = c.stage AND f.chunk = c.chunk" \
+    " AND f.worker = " worker ".number) + iif(" worker ".streak, 2, NOT " worker ".chunks_done))"
 
 /* The first chunk of `q` that the worker ?1 may take. One that has failed goes to the most trusted
  * workers, so that a few broken ones cannot fail a job. With ?3, the worker may take no other. */
@@ -143,7 +143,10 @@ void store_charge_project(struct db *db, int64_t job, double seconds)
            "UPDATE projects SET used = used + ? / share"
            " WHERE id = (SELECT project FROM jobs WHERE number = ?)",
            REAL(seconds), INT(job));
-    /* A project saves up nothing while it has no work. */
+}
+
+void store_level_projects(struct db *db)
+{
     db_run(db,
            "UPDATE projects SET used = (SELECT max(used) FROM projects) - ?1"
            " WHERE used < (SELECT max(used) FROM projects) - ?1",
@@ -154,18 +157,15 @@ void store_recall_chunks(struct db *db)
 {
     if (!has_idle_worker(db))
         return;
-    db_run(
-        db,
-        "UPDATE leases SET recalled = 1 WHERE token IN (SELECT token FROM leases AS l"
-        " JOIN queue AS q USING (stage) WHERE started_at IS NULL AND NOT recalled AND EXISTS"
-        "  (SELECT 1 FROM workers AS w WHERE " IS_IDLE(
-            "w") " AND NOT streak AND " FITS("w",
-                                             "q") ") LIMIT max(0, (SELECT count(*) FROM workers AS "
-                                                  "w WHERE " IS_IDLE("w") ") -"
-                                                                          "  (SELECT count(*) FROM "
-                                                                          "leases WHERE started_at "
-                                                                          "IS NULL AND "
-                                                                          "recalled)))");
+    db_run(db, "UPDATE leases SET recalled = 1 WHERE token IN (SELECT token FROM leases AS l"
+               " JOIN queue AS q USING (stage) WHERE started_at IS NULL AND NOT recalled AND EXISTS"
+               "  (SELECT 1 FROM workers AS w WHERE " IS_IDLE("w") " AND NOT streak AND " FITS(
+                   "w", "q") ") LIMIT max(0, (SELECT count(*) FROM workers AS "
+                             "w WHERE " IS_IDLE("w") ") -"
+                                                     "  (SELECT count(*) FROM "
+                                                     "leases WHERE started_at "
+                                                     "IS NULL AND "
+                                                     "recalled)))");
 }
 
 json_t *store_list_stragglers(struct db *db)

@@ -12,6 +12,9 @@ json_t *store_choose_idle_workers(struct db *db);
 /* Counts a worker's time against the share of the job's project. */
 void store_charge_project(struct db *db, int64_t job, double seconds);
 
+/* Keeps a project without work from saving up time. Call it every second. */
+void store_level_projects(struct db *db);
+
 /* Asks for chunks back that wait behind others, one for each idle worker. */
 void store_recall_chunks(struct db *db);
 

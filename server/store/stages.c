@@ -4,6 +4,9 @@
 #include "common/field.h"
 #include "server/store/reuse.h"
 
+/* A stage of more chunks than this shows its progress only after every few. */
+#define PROGRESS_STEPS 500
+
 json_t *store_list_stages(struct db *db, int64_t job)
 {
     return db_rows(db, "SELECT name, chunks, share FROM stages WHERE job = ?", INT(job));
@@ -80,10 +83,12 @@ void store_open_stages(struct db *db, int64_t job)
         int64_t count = db_integer(
             db, "UPDATE stages SET state = 'open' WHERE id = ? RETURNING chunks", INT(stage));
         json_t *plan = count ? reuse_take(db, job, stage) : json_array();
-        for (int64_t i = 0; !plan && i < count; i++)
-            db_run(db, "INSERT INTO chunks (stage, chunk, job) VALUES (?, ?, ?)", INT(stage),
-                   INT(i), INT(job));
-        if (plan) {
+        if (!plan) {
+            db_run(db,
+                   "WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers"
+                   " LIMIT ?) INSERT INTO chunks (stage, chunk, job) SELECT ?, n, ? FROM numbers",
+                   INT(count), INT(stage), INT(job));
+        } else {
             finish_stage(db, job, stage);
             store_add_stages(db, job, stage, plan);
         }
@@ -119,16 +124,16 @@ bool store_count_chunk(struct db *db, const struct chunk *chunk, int64_t units, 
     db_run(db, "DELETE FROM chunks WHERE stage = ? AND chunk = ?", INT(chunk->stage),
            INT(chunk->index));
     /* A chunk that was fetched ahead waited behind another, which is not this stage's time. */
-    bool last =
-        db_integer(db,
-                   "UPDATE stages SET chunks_done = chunks_done + 1,"
-                   " units_done = units_done + ?1, baker_seconds = baker_seconds + ?2,"
-                   " started_at = iif(chunks_done, min(started_at, ?3), max(started_at, ?3))"
-                   " WHERE id = ?4 RETURNING chunks_done = chunks",
-                   INT(units), REAL(seconds), REAL(clock_wall() - seconds), INT(chunk->stage));
+    db_run(db,
+           "UPDATE stages SET chunks_done = chunks_done + 1,"
+           " units_done = units_done + ?1, baker_seconds = baker_seconds + ?2,"
+           " started_at = iif(chunks_done, min(started_at, ?3), max(started_at, ?3)) WHERE id = ?4",
+           INT(units), REAL(seconds), REAL(clock_wall() - seconds), INT(chunk->stage));
+    bool last = !db_integer(db, "SELECT 1 FROM queue WHERE stage = ?", INT(chunk->stage));
     if (last)
         finish_stage(db, chunk->job, chunk->stage);
-    else
+    else if (db_integer(db, "SELECT chunks_done % (1 + chunks / ?) = 0 FROM stages WHERE id = ?",
+                        INT(PROGRESS_STEPS), INT(chunk->stage)))
         store_update_progress(db, chunk->job, chunk->stage);
     return last;
 }

@@ -69,35 +69,25 @@ bool store_retry_job(struct db *db, int64_t job, struct error *error)
     return true;
 }
 
-void store_set_share(struct db *db, int64_t project, int64_t share)
-{
-    db_run(db, "UPDATE projects SET share = ? WHERE id = ?", INT(share), INT(project));
-}
-
 /* The SQL that gives a number of bytes in words. */
 #define SQL_SIZE(bytes) \
     "iif(" bytes " < 1e9, printf('%.0f MB', " bytes " / 1e6), printf('%.1f GB', " bytes " / 1e9))"
 
-/* False if each unfinished stage has a worker that could take it. There must be some worker. */
-static bool find_unmet_need(struct db *db, int64_t job, struct error *need)
+/* False if each unfinished stage has a worker that could take it: an available one, or with
+ * `any_state` one that the farm knows. There must be some such worker. */
+static bool find_unmet_need(struct db *db, int64_t job, bool any_state, struct error *need)
 {
-    json_t *row = db_row(
-        db,
-        "SELECT name, " SQL_SIZE(
-            "memory") " AS needed,"
-                      " (SELECT group_concat(value, ' and ') FROM json_each(s.features)) AS "
-                      "features,"
-                      " (SELECT " SQL_SIZE(
-                          "w.memory") " FROM workers AS w"
-                                      "  WHERE available AND " HAS_FEATURES(
-                                          "w", "s") " ORDER BY w.memory DESC) AS largest"
-                                                    " FROM stages AS s WHERE job = ? AND state != "
-                                                    "'done' AND chunks"
-                                                    " AND NOT EXISTS (SELECT 1 FROM workers AS w "
-                                                    "WHERE available AND " FITS(
-                                                        "w", "s") ")"
-                                                                  " ORDER BY memory DESC LIMIT 1",
-        INT(job));
+    /* clang-format off */
+    json_t *row = db_row(db,
+        "SELECT name, " SQL_SIZE("memory") " AS needed,"
+        " (SELECT group_concat(value, ' and ') FROM json_each(s.features)) AS features,"
+        " (SELECT " SQL_SIZE("w.memory") " FROM workers AS w WHERE (?2 OR available)"
+        "  AND " HAS_FEATURES("w", "s") " ORDER BY w.memory DESC) AS largest"
+        " FROM stages AS s WHERE job = ?1 AND state != 'done' AND chunks AND NOT EXISTS"
+        " (SELECT 1 FROM workers AS w WHERE (?2 OR available) AND " FITS("w", "s") ")"
+        " ORDER BY memory DESC LIMIT 1",
+        INT(job), INT(any_state));
+    /* clang-format on */
     bool found = row;
     const char *features = field_text(row, "features");
     if (*field_text(row, "largest"))
@@ -115,9 +105,9 @@ static bool find_unmet_need(struct db *db, int64_t job, struct error *need)
 void store_refuse_unfit_job(struct db *db, int64_t job)
 {
     struct error need;
-    if (db_integer(db, "SELECT workers AND NOT EXISTS"
-                       " (SELECT 1 FROM workers WHERE NOT (local AND available)) FROM totals") &&
-        find_unmet_need(db, job, &need))
+    if (db_integer(db, "SELECT 1 FROM workers LIMIT 1") && find_unmet_need(db, job, true, &need) &&
+        (need.code == ERROR_TOO_LARGE ||
+         !db_integer(db, "SELECT 1 FROM workers WHERE NOT local LIMIT 1")))
         store_fail_job(db, job, &need);
 }
 
@@ -128,7 +118,7 @@ static json_t *explain_wait(struct db *db, int64_t job, const json_t *row)
     if (field_integer(row, "disk_full"))
         return json_string("The server's disk is full");
     if (field_integer(row, "workers"))
-        return find_unmet_need(db, job, &need) ? json_string(need.message) : NULL;
+        return find_unmet_need(db, job, false, &need) ? json_string(need.message) : NULL;
     return json_string(db_integer(db, "SELECT 1 FROM workers WHERE NOT lost LIMIT 1")
                            ? "Every worker is drained or set aside"
                            : "No worker is connected");

@@ -14,9 +14,8 @@ bool store_retry_job(struct db *db, int64_t job, struct error *error);
 /* Queues a job in any state again, from its uploads. */
 void store_requeue_job(struct db *db, int64_t job);
 
-void store_set_share(struct db *db, int64_t project, int64_t share);
-
-/* Fails the job if it needs what the server's own workers lack, and the farm knows no others. */
+/* Fails the job if no worker that the farm knows has the memory for it; or if it needs a feature
+ * that the server's own workers lack, and there are no others. */
 void store_refuse_unfit_job(struct db *db, int64_t job);
 
 /* Adds priority, paused and waiting to the job's view, and lets its message tell of them. */

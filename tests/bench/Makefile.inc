@@ -2,7 +2,9 @@ BENCH_FILES = \
 	tests/bench/bench.py \
 	tests/bench/compare.py \
 	tests/bench/cycles_bake.py \
-	tests/bench/floors.py
+	tests/bench/farm.py \
+	tests/bench/floors.py \
+	tests/bench/scaling.py
 TESTS += tests/bench/test_bench.py
 EXTRA_DIST += $(BENCH_FILES) tests/bench/test_bench.py
 
@@ -18,3 +20,13 @@ EXTRA_DIST += tests/bench/upload.py
 bench-upload: all
 	BAKEFARM_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests/farm \
 		/usr/bin/python3 -B $(srcdir)/tests/bench/upload.py $(UPLOAD_FLAGS)
+
+EXTRA_PROGRAMS += tests/bench/crowd
+tests_bench_crowd_SOURCES = tests/bench/crowd.c
+tests_bench_crowd_LDADD = $(FARM_LIBS)
+CLEANFILES += tests/bench/crowd
+
+.PHONY: bench-farm
+bench-farm: all tests/bench/crowd bench-upload
+	BAKEFARM_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests/farm \
+		/usr/bin/python3 -B $(srcdir)/tests/bench/farm.py $(BENCH_FLAGS)

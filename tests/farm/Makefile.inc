@@ -5,13 +5,15 @@ FARM_TESTS = \
 	tests/farm/test_check.py \
 	tests/farm/test_client.py \
 	tests/farm/test_clusters.py \
+	tests/farm/test_faults.py \
 	tests/farm/test_leases.py \
 	tests/farm/test_operations.py \
 	tests/farm/test_limits.py \
 	tests/farm/test_reuse.py \
 	tests/farm/test_saved_files.py \
 	tests/farm/test_scenes.py \
+	tests/farm/test_scheduling.py \
 	tests/farm/test_uploads.py \
 	tests/farm/test_workers.py
 TESTS += $(FARM_TESTS)
-EXTRA_DIST += $(FARM_TESTS) tests/farm/fake_baker.py tests/farm/harness.py
+EXTRA_DIST += $(FARM_TESTS) tests/farm/chaos.py tests/farm/fake_baker.py tests/farm/harness.py

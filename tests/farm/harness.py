@@ -225,6 +225,18 @@ class Farm:
                 connection.close()
         return read()
 
+    def post(self, path, body=None):
+        answer = self.request("POST", path, body)
+        assert answer.status == 200, answer.body
+        return answer.json
+
+    def roster(self, count=None):
+        """The workers by name, once `count` of them have joined."""
+        def read():
+            return self.get("/workers").json["workers"]
+        wait_until(lambda: count is None or len(read()) == count, f"{count} workers have joined")
+        return {worker["name"]: worker for worker in read()}
+
     def blobs(self):
         return {path.name for path in (self.data / "blobs").iterdir()}
 
@@ -250,7 +262,10 @@ def version():
     return subprocess.check_output([BUILD / "bakefarm-server", "--version"], text=True).split()[1]
 
 
-def install_fake_baker(programs):
+def install_with_fake_baker(programs):
+    """Programs find each other beside themselves."""
+    for name in ("bakefarm", "bakefarm-server", "bakefarm-worker"):
+        shutil.copy(BUILD / name, programs)
     script = Path(__file__).with_name("fake_baker.py").read_text()
     (programs / "bakefarm-baker").write_text(script.replace("@VERSION@", version()))
     (programs / "bakefarm-baker").chmod(0o755)
@@ -284,12 +299,9 @@ class FarmTest(unittest.TestCase):
     def setUpClass(cls):
         cls.programs = BUILD
         if not cls.real_baker:
-            # Programs find each other beside themselves.
             cls.programs = Path(tempfile.mkdtemp(prefix="farm-test-", dir=BUILD))
             cls.addClassCleanup(shutil.rmtree, cls.programs)
-            for name in ("bakefarm", "bakefarm-server", "bakefarm-worker"):
-                shutil.copy(BUILD / name, cls.programs)
-            install_fake_baker(cls.programs)
+            install_with_fake_baker(cls.programs)
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="farm-test-"))

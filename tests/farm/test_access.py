@@ -148,7 +148,7 @@ class Roles(ClientTest):
         token = self.printed.strip()
         self.command("project", "set", "studio", "max_bytes=2G", "keep_days=1.5", "max_queued=none")
         self.command("project", "list")
-        self.assertRegex(self.printed, r"\nstudio +0 +2147483648 +- +1.5 +-\n")
+        self.assertRegex(self.printed, r"\nstudio +0 +2147483648 +- +1.5 +- +1\n")
         self.command("token", "list")
         self.assertRegex(self.printed, r"\nstudio +ci +submitter ")
         self.env["BAKEFARM_TOKEN"] = token

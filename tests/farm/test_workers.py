@@ -3,21 +3,14 @@
 import contextlib
 import json
 import os
-import random
 import signal
 import sqlite3
 import subprocess
 import unittest
 
+from chaos import kill_at_random, pipeline
 from harness import (FarmTest, artifact, descendants, environment, hashes, is_running, stage,
                      wait_until)
-
-
-def pipeline(chunks=4, **middle):
-    """Every blob of it bears on its one artifact."""
-    return {"outputs": [{"name": "mesh", "size": 1_500_000}], "plan": [
-        stage("bake", chunks, ["import"], outputs=[{"name": "light", "size": 700_000}], **middle),
-        stage("write", 1, ["bake"], outputs=[artifact("result")])]}
 
 
 def inputs_of(farm, job, name):
@@ -197,18 +190,8 @@ class Faults(FarmTest):
         self.assert_as_if_calm(farm, job)
 
     def test_random_kills_lose_no_job_and_change_no_result(self):
-        farm, choice = self.farm(0, "--lease", 1), random.Random(7)
-        workers, jobs = [farm.start_worker() for _ in range(3)], []
-        for _ in range(20):
-            jobs.append(farm.submit(pipeline(8)))
-            farm.get(f"/jobs/{jobs[-1]}?wait={choice.uniform(0, 0.2)}")
-            victim = choice.randrange(len(workers) + 1)
-            if victim == len(workers):
-                farm.kill(farm.server)
-                farm.start_server()
-            else:
-                farm.kill(workers[victim])
-                workers[victim] = farm.start_worker()
+        farm = self.farm(0, "--lease", 1)
+        jobs, _ = kill_at_random(farm, 20, seed=7)
         calm = hashes(farm.bake(pipeline(8)))
         self.assertEqual([hashes(farm.wait(job)) for job in jobs], [calm] * len(jobs))
 

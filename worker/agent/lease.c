@@ -7,9 +7,6 @@
 
 #include <err.h>
 
-/* Progress is reported at most this often, so a short chunk sends none. */
-#define PROGRESS_SECONDS 0.2
-
 struct lease {
     const struct lease_host *host;
     json_t *task, *result;
@@ -232,6 +229,7 @@ json_t *lease_start_baking(struct lease *lease, const char *folder)
     json_t *line = json_copy(lease->task);
     json_object_del(line, "lease");
     json_object_del(line, "job");
+    json_object_del(line, "report_ms");
     json_object_set_new(line, "inputs", inputs);
     json_object_set_new(line, "folder", json_string(folder));
 
@@ -250,7 +248,8 @@ static void on_reported(void *context, const json_t *answer, const struct error 
 
 static void report_progress(struct lease *lease, const json_t *line)
 {
-    if (lease->report || clock_steady() < lease->reported + PROGRESS_SECONDS)
+    if (lease->report ||
+        clock_steady() < lease->reported + field_number(lease->task, "report_ms") / 1000)
         return;
     const struct lease_host *host = lease->host;
     struct call *call = call_new(host->address, "POST", "/leases/%s/progress", lease_token(lease));

@@ -18,6 +18,7 @@ struct shop {
     struct lease_host host;
 
     ARRAY(struct lease *) leases; /* in the order to bake them; all of the depot's job */
+    json_t *settings;             /* of that job, which come with its first task */
     struct child *child;
     char *child_folder; /* NULL until it has had a task */
     json_t *features;   /* NULL until a baker has named them */
@@ -152,8 +153,10 @@ static void revoke_lease(struct shop *shop, struct lease *lease)
 }
 
 /* A child serves one job. */
-static void change_job(struct shop *shop, const char *job)
+static void change_job(struct shop *shop, const char *job, json_t *settings)
 {
+    json_decref(shop->settings);
+    shop->settings = json_incref(settings);
     for (size_t i = 0; i < shop->leases.count; i++)
         revoke_lease(shop, shop->leases.items[i]);
     if (shop->child_folder)
@@ -188,10 +191,11 @@ void shop_take_offer(struct shop *shop, const json_t *offer)
         if ((lease = find_lease(shop, json_string_value(token))))
             revoke_lease(shop, lease);
     if (field_is_true(offer, "job_ended"))
-        change_job(shop, "");
+        change_job(shop, "", NULL);
     json_array_foreach (json_object_get(offer, "tasks"), i, task) {
         if (!field_is(task, "job", depot_job(shop->host.depot)))
-            change_job(shop, field_text(task, "job"));
+            change_job(shop, field_text(task, "job"), json_object_get(task, "settings"));
+        json_object_set(task, "settings", shop->settings);
         ARRAY_PUSH(shop->leases, lease_new(&shop->host, task));
     }
     advance(shop);
@@ -329,6 +333,7 @@ void shop_free(struct shop *shop)
     hasher_free(shop->inspector);
     depot_free(shop->host.depot);
     json_decref(shop->features);
+    json_decref(shop->settings);
     uv_timer_stop(&shop->spare);
     uv_close((uv_handle_t *)&shop->retry, on_closed);
 }
