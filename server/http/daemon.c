@@ -70,9 +70,20 @@ static enum MHD_Result send_response(struct request *request)
     return MHD_queue_response(request->connection, request->status, response);
 }
 
+/* libmicrohttpd would take a body of any other encoding to last until the connection closes. */
+static bool check_framing(struct request *request)
+{
+    const char *encoding = request_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+    request->failed = encoding && strcasecmp(encoding, "chunked") != 0;
+    return !request->failed ||
+           error_set(&request->error, ERROR_BAD_REQUEST, "Transfer-Encoding must be chunked");
+}
+
 static enum MHD_Result begin(struct request *request)
 {
     patience_start(request->connection);
+    if (!check_framing(request))
+        return send_response(request);
     request->body_allowance = MAX_DROPPED_BYTES;
     request->failed =
         !routes_admit(request) || (request->handler->begin && !request->handler->begin(request));

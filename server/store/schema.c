@@ -26,6 +26,7 @@ static const char *const upgrades[] = {
     "  number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"
     "  project INTEGER NOT NULL REFERENCES projects, name TEXT NOT NULL, settings TEXT NOT NULL,"
     "  folded_name TEXT NOT NULL DEFAULT '', submitter TEXT NOT NULL DEFAULT '',"
+    "  labels TEXT NOT NULL DEFAULT '{}',"
     "  given TEXT NOT NULL DEFAULT '{}', idempotency_key TEXT, form_sha256 TEXT,"
     "  state TEXT NOT NULL DEFAULT 'queued', revision INTEGER NOT NULL DEFAULT 1,"
     "  fraction REAL NOT NULL DEFAULT 0, message TEXT NOT NULL,"
@@ -34,16 +35,11 @@ static const char *const upgrades[] = {
     "  created_at REAL NOT NULL, started_at REAL, ended_at REAL,"
     "  planned_at REAL, planned_fraction REAL) STRICT;"
     /* A search reads the first of these alone, never the jobs' long rows. */
-    "CREATE INDEX jobs_by_project ON jobs (project, number, state, folded_name);"
+    "CREATE INDEX jobs_by_project ON jobs (project, number, state, folded_name, labels);"
     "CREATE INDEX jobs_by_end ON jobs (project, ended_at);"
     "CREATE UNIQUE INDEX jobs_by_key ON jobs (project, idempotency_key)"
     "  WHERE idempotency_key IS NOT NULL;"
     "CREATE INDEX jobs_running ON jobs (number) WHERE state = 'running';"
-
-    "CREATE TABLE labels ("
-    "  job INTEGER REFERENCES jobs ON DELETE CASCADE, key TEXT, value TEXT NOT NULL,"
-    "  project INTEGER NOT NULL, PRIMARY KEY (job, key)) STRICT, WITHOUT ROWID;"
-    "CREATE INDEX labels_by_value ON labels (project, key, value, job);"
 
     "CREATE TABLE log ("
     "  line INTEGER PRIMARY KEY AUTOINCREMENT,"

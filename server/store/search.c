@@ -1,14 +1,14 @@
+/* A search is one pass over an index that holds all that it asks about, so no mix of filters costs
+ * more than that pass. A job's labels are there as JSON with sorted keys, which a pattern matches.
+ */
 #include "server/store/search.h"
 
-#include "common/field.h"
+#include "common/buffer.h"
 
-#include <stdlib.h>
+#include <string.h>
 #include <unicase.h>
 
-/* A label with this many jobs counts as common. */
-#define COMMON_LABEL_JOBS 1000
-
-#define FILTERED " AND (?4 IS NULL OR instr(?4, state)) AND (?5 IS NULL OR instr(folded_name, ?5))"
+#define LABELS_FORMAT (JSON_COMPACT | JSON_SORT_KEYS)
 
 /* Letter case and the form of accents do not matter. The caller frees it. */
 static char *fold(const char *text)
@@ -19,56 +19,49 @@ static char *fold(const char *text)
                 : NULL;
 }
 
-/* Walks the jobs of the rarest label, so that branch=main beside a commit costs nothing. */
-static json_t *search_by_label(struct db *db, const struct job_filter *filter, const char *name,
-                               int64_t before, int64_t limit)
+/* {"a":"1","b":"2"} becomes *"a":"1"*"b":"2"*. A quote within a value is escaped, so a pair cannot
+ * match inside another. The caller frees it. */
+static char *glob_of(const json_t *labels)
 {
-    json_t *rarest = db_row(db,
-                            "SELECT key, value FROM json_each(?2) AS w ORDER BY (SELECT count(*)"
-                            " FROM (SELECT 1 FROM labels WHERE project = ?1 AND key = w.key"
-                            "  AND value = w.value LIMIT ?3)) LIMIT 1",
-                            INT(filter->project), JSON(filter->labels), INT(COMMON_LABEL_JOBS));
-    json_t *numbers = db_column(
-        db,
-        "SELECT job FROM labels AS l CROSS JOIN jobs AS j INDEXED BY jobs_by_project"
-        " ON j.project = ?1 AND number = job"
-        " WHERE l.project = ?1 AND key = ?6 AND value = ?7 AND job < ?2" FILTERED
-        " AND (?9 = 1 OR NOT EXISTS (SELECT 1 FROM json_each(?8) AS w WHERE w.value IS NOT"
-        "  (SELECT value FROM labels WHERE job = number AND key = w.key)))"
-        " ORDER BY job DESC LIMIT ?3",
-        INT(filter->project), INT(before), INT(limit), TEXT(filter->states), TEXT(name),
-        TEXT(field_text(rarest, "key")), TEXT(field_text(rarest, "value")), JSON(filter->labels),
-        INT(json_object_size(filter->labels)));
-    json_decref(rarest);
-    return numbers;
+    if (!json_object_size(labels))
+        return NULL;
+    char *text = json_dumps(labels, LABELS_FORMAT);
+    struct buffer glob = {0};
+    bool quoted = false, escaped = false;
+    for (const char *at = text; *at; at++) {
+        if (!quoted && strchr("{,}", *at))
+            buffer_add(&glob, "*", 1);
+        else
+            buffer_print(&glob, strchr("*?[", *at) ? "[%c]" : "%c", *at);
+        quoted ^= *at == '"' && !escaped;
+        escaped = *at == '\\' && !escaped;
+    }
+    buffer_add(&glob, "", 1);
+    free(text);
+    return glob.bytes.items;
 }
 
 json_t *store_search_jobs(struct db *db, const struct job_filter *filter, int64_t before,
                           int64_t limit)
 {
-    char *name = fold(filter->name);
-    json_t *numbers = json_object_size(filter->labels)
-                          ? search_by_label(db, filter, name, before, limit)
-                          : db_column(db,
-                                      "SELECT number FROM jobs INDEXED BY jobs_by_project"
-                                      " WHERE project = ?1 AND number < ?2" FILTERED
-                                      " ORDER BY number DESC LIMIT ?3",
-                                      INT(filter->project), INT(before), INT(limit),
-                                      TEXT(filter->states), TEXT(name));
+    char *name = fold(filter->name), *glob = glob_of(filter->labels);
+    json_t *numbers = db_column(
+        db,
+        "SELECT number FROM jobs INDEXED BY jobs_by_project WHERE project = ?1 AND number < ?2"
+        " AND (?3 IS NULL OR instr(?3, state)) AND (?4 IS NULL OR instr(folded_name, ?4))"
+        " AND (?5 IS NULL OR labels GLOB +?5) ORDER BY number DESC LIMIT ?6",
+        INT(filter->project), INT(before), TEXT(filter->states), TEXT(name), TEXT(glob),
+        INT(limit));
+    free(glob);
     free(name);
     return numbers;
 }
 
-void store_index_job(struct db *db, int64_t job, const char *name, json_t *labels)
+void store_index_job(struct db *db, int64_t job, const char *name, const json_t *labels)
 {
-    char *folded = fold(name);
-    db_run(db, "UPDATE jobs SET folded_name = ? WHERE number = ?", TEXT(folded), INT(job));
+    char *folded = fold(name), *text = json_dumps(labels, LABELS_FORMAT);
+    db_run(db, "UPDATE jobs SET folded_name = ?, labels = ? WHERE number = ?", TEXT(folded),
+           TEXT(text), INT(job));
+    free(text);
     free(folded);
-    const char *key;
-    json_t *value;
-    json_object_foreach (labels, key, value)
-        db_run(db,
-               "INSERT INTO labels (job, key, value, project)"
-               " SELECT number, ?, ?, project FROM jobs WHERE number = ?",
-               TEXT(key), TEXT(json_string_value(value)), INT(job));
 }

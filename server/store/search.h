@@ -16,4 +16,4 @@ json_t *store_search_jobs(struct db *db, const struct job_filter *filter, int64_
                           int64_t limit);
 
 /* Gives a new job its labels, and the form of its name that searches read. */
-void store_index_job(struct db *db, int64_t job, const char *name, json_t *labels);
+void store_index_job(struct db *db, int64_t job, const char *name, const json_t *labels);

@@ -5,10 +5,9 @@
 #include "common/field.h"
 #include "server/store/views.h"
 
-#define SELECT_TOKENS                                    \
-    "SELECT t.name, role, p.name AS project, " SQL_DATE( \
-        "created_at") " AS created_at"                   \
-                      " FROM tokens AS t JOIN projects AS p ON p.id = t.project"
+#define SELECT_TOKENS                                         \
+    "SELECT t.name, role, p.name AS project, " SQL_CREATED_AT \
+    " FROM tokens AS t JOIN projects AS p ON p.id = t.project"
 
 const char *role_name(enum role role)
 {

@@ -77,26 +77,13 @@ static json_t *view_previews(struct db *db, int64_t job)
                    INT(job));
 }
 
-static json_t *view_labels(struct db *db, int64_t job)
-{
-    json_t *rows = db_rows(db, "SELECT key, value FROM labels WHERE job = ?", INT(job));
-    json_t *labels = json_object(), *row;
-    size_t i;
-    json_array_foreach (rows, i, row)
-        json_object_set(labels, field_text(row, "key"), json_object_get(row, "value"));
-    json_decref(rows);
-    return labels;
-}
-
 json_t *store_view_job(struct db *db, int64_t job)
 {
-    json_t *row =
-        db_row(db,
-               "SELECT id, name, state, fraction, message, error_code, error_message,"
-               " submitter, " SQL_DATE(
-                   "created_at") " AS created_at,"
-                                 " planned_at, planned_fraction FROM jobs WHERE number = ?",
-               INT(job));
+    json_t *row = db_row(db,
+                         "SELECT id, name, state, fraction, message, error_code, error_message,"
+                         " submitter, labels, " SQL_CREATED_AT ","
+                         " planned_at, planned_fraction FROM jobs WHERE number = ?",
+                         INT(job));
     if (!row)
         return NULL;
     json_t *progress = json_pack("{sf ss so}", "fraction", field_number(row, "fraction"), "message",
@@ -105,7 +92,8 @@ json_t *store_view_job(struct db *db, int64_t job)
                              field_text(row, "name"), "state", field_text(row, "state"),
                              "created_at", field_text(row, "created_at"), "progress", progress);
     json_object_set(view, "submitter", json_object_get(row, "submitter"));
-    json_object_set_new(view, "labels", view_labels(db, job));
+    db_parse_member(row, "labels");
+    json_object_set(view, "labels", json_object_get(row, "labels"));
     json_object_set_new(view, "previews", view_previews(db, job));
     json_object_set_new(view, "warnings", view_notes(db, job, "warning", MAX_JOB_WARNINGS));
     json_object_set_new(view, "missing_files",

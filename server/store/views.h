@@ -5,6 +5,7 @@
 
 /* The SQL that gives a column of seconds as an RFC 3339 time. */
 #define SQL_DATE(column) "strftime('%Y-%m-%dT%H:%M:%fZ', " column ", 'unixepoch')"
+#define SQL_CREATED_AT SQL_DATE("created_at") " AS created_at"
 
 /* NULL if there is no such job. */
 json_t *store_view_job(struct db *db, int64_t job);

@@ -347,7 +347,8 @@ class Malformed(ClientTest):
         return b"POST /api/v1/jobs HTTP/1.1\r\nConnection: close\r\n" + self.random.choice([
             b"Content-Length: -1\r\n\r\n", b"Content-Length: 99999999999999999999999\r\n\r\n",
             b"Transfer-Encoding: chunked\r\n\r\nzz" + self.noise(50) + b"\r\n\r\n",
-            b"A: " + b"a" * 70_000 + b"\r\n\r\n", b"a: b\r\n" * 9000 + b"\r\n", b"no colon\r\n\r\n"])
+            b"A: " + b"a" * 70_000 + b"\r\n\r\n", b"a: b\r\n" * 9000 + b"\r\n",
+            b"no colon\r\n\r\n", b"Transfer-Encoding: gzip\r\n\r\n"])
 
     def make_bad_path(self):
         method, pattern = self.random.choice([route for route in self.routes if "{" in route[1]])

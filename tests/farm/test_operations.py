@@ -16,6 +16,7 @@ from test_client import ClientTest
 
 ECHO = {"outputs": [artifact("echo.json")]}
 FAILING = {"error": {"code": "bad_input", "message": "mesh Wall\nis bad"}}
+BRANCHES = ["main", "m*", "ma[i]n", "a=b, {c}\\", '","map":"1']
 
 
 def ids_of(farm, query=""):
@@ -28,7 +29,7 @@ class Finding(ClientTest):
         farm.grant("submitter", "rival").submit(ECHO, ("label", "branch=main"), name="Straße 1")
         for _ in range(30):
             labels = {key: choice.choice(values) for key, values in (
-                ("branch", ["main", "a=b c"]), ("map", ["1", "2", ""])) if choice.random() < 0.8}
+                ("branch", BRANCHES), ("map", ["1", "2", ""])) if choice.random() < 0.8}
             job = farm.submit(ECHO, *(("label", "=".join(pair)) for pair in labels.items()),
                               name=choice.choice(["Straße 1", "GRÖN 100%", "grön_2"]))
             if choice.random() < 0.5:
@@ -36,10 +37,10 @@ class Finding(ClientTest):
             jobs.insert(0, farm.job(job))
             self.assertEqual(jobs[0]["labels"], labels)
         searches = {"": "", "STRASSE": "Straße", "gro\u0308n": "(?i)grön", "%": "%", "n_": "n_"}
-        for _ in range(60):
+        for _ in range(150):
             search = choice.choice(list(searches))
             states = choice.choice(["queued", "cancelled", "queued,cancelled,failed"])
-            labels = choice.sample([("branch", choice.choice(["main", "a=b c"])),
+            labels = choice.sample([("branch", choice.choice(BRANCHES)),
                                     ("map", choice.choice(["1", "", "9"]))], choice.randint(0, 2))
             query = urlencode([("search", search), ("state", states), ("limit", 4),
                                *(("label", "=".join(pair)) for pair in labels)])
