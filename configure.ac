@@ -33,6 +33,7 @@ NEED_MODULE([SECCOMP], [libseccomp >= 2.5], [libseccomp-dev])
 NEED_MODULE([ARCHIVE], [libarchive], [libarchive-dev])
 
 # Scenes and images
+NEED_MODULE([XXHASH], [libxxhash], [libxxhash-dev])
 NEED_MODULE([STB], [stb], [libstb-dev])
 NEED_MODULE([WEBP], [libwebp], [libwebp-dev])
 NEED_MODULE([OPENEXR], [OpenEXR >= 3], [libopenexr-dev])

@@ -1,5 +1,6 @@
 #include "client/locate.h"
 
+#include "common/game_hash.h"
 #include "common/memory.h"
 
 #include <dirent.h>
@@ -156,6 +157,15 @@ static void add_to_index(json_t *index, const char *name, const char *base)
     free(folded);
 }
 
+static void index_file(json_t *index, const char *name, const char *base)
+{
+    add_to_index(index, name, base);
+    /* League's materials name a texture by the hash of its path. */
+    for (const char *at = name; (at = strcasestr(at, "assets/")); at++)
+        if (at == name || at[-1] == '/')
+            add_to_index(index, name, game_hashed_name(game_hash(at)).text);
+}
+
 static json_t *make_index(const struct locator *locator)
 {
     json_t *index = json_object();
@@ -173,7 +183,7 @@ static json_t *make_index(const struct locator *locator)
         if (entry->fts_name[0] == '.')
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
-            add_to_index(index, entry->fts_path + strlen(start) + 1, entry->fts_name);
+            index_file(index, entry->fts_path + strlen(start) + 1, entry->fts_name);
     }
     if (tree)
         fts_close(tree);
@@ -206,7 +216,7 @@ static char *search(struct locator *locator, const char *path)
     json_t *entry;
     json_array_foreach (json_object_get(locator->index, slash ? slash + 1 : folded), i, entry) {
         const char *name = json_string_value(entry);
-        int shared = is_sendable(locator, name) ? count_shared_parts(name, folded) : -1;
+        int shared = is_sendable(locator, name) ? 1 + count_shared_parts(name, folded) : -1;
         if (shared >= most) {
             best = shared > most ? name : NULL;
             most = shared;

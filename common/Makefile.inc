@@ -1,6 +1,7 @@
 noinst_LIBRARIES += libcommon.a
 libcommon_a_SOURCES = \
 	common/error.c common/error.h \
+	common/game_hash.c common/game_hash.h \
 	common/memory.c common/memory.h \
 	common/setting_value.c common/setting_value.h \
 	common/settings.c common/settings.h \
@@ -9,7 +10,8 @@ libcommon_a_SOURCES = \
 	common/text.c common/text.h \
 	common/version.h
 nodist_libcommon_a_SOURCES = common/version.c
-COMMON_LIBS = libcommon.a $(JANSSON_LIBS) $(UNISTRING_LIBS) -lm
+AM_CPPFLAGS += $(XXHASH_CFLAGS)
+COMMON_LIBS = libcommon.a $(JANSSON_LIBS) $(UNISTRING_LIBS) $(XXHASH_LIBS) -lm
 
 # What the server, the agent and the client share, and the baker does not need.
 noinst_LIBRARIES += libfarm.a

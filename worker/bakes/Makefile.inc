@@ -34,6 +34,8 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/sheet.h \
 	worker/bakes/lightmap/stitch.c worker/bakes/lightmap/stitch.h \
 	worker/bakes/lightmap/texel_stage.c \
+	worker/bakes/league/league.h worker/bakes/league/lighting.c worker/bakes/league/mod.c \
+	worker/bakes/league/pages.c \
 	worker/bakes/loaded.c worker/bakes/loaded.h \
 	worker/bakes/preview/camera.c worker/bakes/preview/camera.h \
 	worker/bakes/preview/glance.c worker/bakes/preview/glance.h \

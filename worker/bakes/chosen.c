@@ -62,18 +62,6 @@ struct chosen chosen_lights(const struct lights *lights, const char *key, const 
     return chosen;
 }
 
-const struct light *chosen_sun(const struct lights *lights)
-{
-    const struct light *sun = NULL;
-    for (size_t i = 0; i < lights->count; i++) {
-        const struct light *light = &lights->items[i];
-        if (light->type == LIGHT_SUN &&
-            (!sun || v3_mean(light->intensity) > v3_mean(sun->intensity)))
-            sun = light;
-    }
-    return sun;
-}
-
 json_t *chosen_describe(const struct light *light, const struct geometry *geometry)
 {
     static const char *const types[] = {[LIGHT_POINT] = "point",

@@ -20,8 +20,5 @@ struct chosen {
 struct chosen chosen_lights(const struct lights *lights, const char *key, const json_t *patterns,
                             size_t most, struct report *report);
 
-/* The strongest sun, or NULL. */
-const struct light *chosen_sun(const struct lights *lights);
-
 /* A new object for the manifest. */
 json_t *chosen_describe(const struct light *light, const struct geometry *geometry);

@@ -2,6 +2,7 @@
 
 #include "worker/bakes/bounce.h"
 #include "worker/bakes/checks/checks.h"
+#include "worker/bakes/league/league.h"
 #include "worker/bakes/lightgrid/lightgrid.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/loaded.h"
@@ -11,7 +12,6 @@
 #include "worker/bakes/targets/targets.h"
 #include "worker/bakes/upload.h"
 #include "worker/scene/import.h"
-#include "worker/scene/lamps.h"
 #include "worker/task/plan.h"
 
 /* Of the job's progress. The server gives the rest to the import. */
@@ -119,6 +119,7 @@ static bool plan_job(struct task *task, const struct geometry *geometry, struct 
     }
     add_scene_memory(plan, scene);
     if (!patches) {
+        league_plan(plan, settings);
         job_finish_plan(task);
         return true;
     }
@@ -151,7 +152,8 @@ static bool import_files(struct task *task, struct files *files, struct error *e
     if (imported.converted.data)
         task_emit(task, "converted", imported.converted);
     struct geometry geometry;
-    if (!geometry_view(buffer_bytes(imported.geometry), &geometry, error))
+    if (!geometry_view(buffer_bytes(imported.geometry), &geometry, error) ||
+        !league_import(task, files, error))
         return false;
     note_geometry(task, &geometry);
     job_plan_next(task, "lights", "Reading the lights");
@@ -171,8 +173,7 @@ static bool read_lights(struct task *task, const struct files *files, struct err
     struct buffer blob;
     struct lights lights;
     json_t *nodes = json_array();
-    bool ok = lamps_read(task_input(task, "import", "fixtures"), files, &task->settings, &blob,
-                         nodes, &task->report, error);
+    bool ok = league_read_lamps(task, files, &blob, nodes, error);
     targets_note_lights(task, nodes);
     json_decref(nodes);
     if (!ok)

@@ -3,6 +3,7 @@
 #include "worker/bakes/bounce.h"
 #include "worker/bakes/checks/checks.h"
 #include "worker/bakes/job.h"
+#include "worker/bakes/league/league.h"
 #include "worker/bakes/lightgrid/lightgrid.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/lightmap/merge.h"
@@ -38,6 +39,8 @@ static const struct {
     {"target", targets_run},
     {"preview-pages", preview_run_page},
     {"preview-file", preview_run_file},
+    {"map-files", league_run_map_files},
+    {"mod", league_run_mod},
     {"checks", checks_run},
     {"manifest", job_write_manifest},
 };
@@ -53,9 +56,11 @@ bool stages_run(struct task *task, struct error *error)
     if (!settings_load(task->resolved_settings, &task->settings, error))
         return false;
     upload_adopt(task);
+    league_adopt(task);
     if (!kinds[i].run(task, error))
         return false;
     upload_hand_on(task);
+    league_hand_on(task);
     if (task->report.warnings)
         task_note(task, json_pack("{sO}", "warnings", task->report.warnings));
     if (task->notes)

@@ -128,8 +128,7 @@ json_t *convert_to_gltf(struct files *files, const struct settings *settings, st
         .report = report,
         .error = error,
         .format = source_format_of(files_scene(files)),
-        .document = json_pack("{s{ss ss} si s[{s[i]}]}", "asset", "version", "2.0", "generator",
-                              "bakefarm", "scene", 0, "scenes", "nodes", 0),
+        .document = document_start(json_pack("[i]", 0)),
         .primitives = json_array(),
     };
     json_t **tables[] = {&converter.mesh_of, &converter.material_of, &converter.embedded,
@@ -140,20 +139,11 @@ json_t *convert_to_gltf(struct files *files, const struct settings *settings, st
     bool ok = source_load(&converter) && convert_meshes(&converter) && convert_nodes(&converter);
     if (ok)
         convert_lights(&converter);
-    if (converter.binary.count)
-        document_append(converter.document, "buffers",
-                        json_pack("{sI}", "byteLength", (json_int_t)converter.binary.count));
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         json_decref(*tables[i]);
     json_decref(converter.primitives);
     mtl_free(&converter.mtl);
     aiReleaseImport(converter.scene);
-    if (!ok) {
-        json_decref(converter.document);
-        free(converter.binary.items);
-        return NULL;
-    }
-    *binary = (struct buffer){converter.binary.items, converter.binary.count};
-    return converter.document;
+    return document_finish(&converter, ok, binary);
 }

@@ -11,6 +11,26 @@ static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
     return json_object_get(object, key);
 }
 
+json_t *document_start(json_t *roots)
+{
+    return json_pack("{s{ss ss} si s[{so}]}", "asset", "version", "2.0", "generator", "bakefarm",
+                     "scene", 0, "scenes", "nodes", roots);
+}
+
+json_t *document_finish(struct converter *converter, bool ok, struct buffer *binary)
+{
+    if (!ok) {
+        json_decref(converter->document);
+        free(converter->binary.items);
+        return NULL;
+    }
+    if (converter->binary.count)
+        document_append(converter->document, "buffers",
+                        json_pack("{sI}", "byteLength", (json_int_t)converter->binary.count));
+    *binary = (struct buffer){converter->binary.items, converter->binary.count};
+    return converter->document;
+}
+
 int document_append(json_t *object, const char *key, json_t *value)
 {
     json_t *array = member(object, key, json_array);

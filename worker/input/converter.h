@@ -53,6 +53,10 @@ bool tidy_obj(struct converter *converter, struct bytes text, struct buffer *out
 bool tidy_ply(struct converter *converter, struct bytes text, struct buffer *out);
 
 /* convert_document.c */
+/* A new document, whose scene takes the array `roots`. */
+json_t *document_start(json_t *roots);
+/* Hands over the converter's document and buffer if `ok`, and otherwise frees them. */
+json_t *document_finish(struct converter *converter, bool ok, struct buffer *binary);
 /* Appends to the array `key` of `object`, which is made if need be, and gives the position. Takes
  * `value`. */
 int document_append(json_t *object, const char *key, json_t *value);

@@ -46,9 +46,9 @@ static bool add_upload(struct files *files, const struct file *upload, struct er
 /* How many folders down a scene file is; SIZE_MAX for any other file. */
 static size_t scene_depth(const struct file *file)
 {
-    static const char *const gltf[] = {".gltf", ".glb", NULL};
+    static const char *const others[] = {".gltf", ".glb", ".mapgeo", NULL};
     if (!has_role(file, "scene") ||
-        !(path_has_extension(file->name, gltf) || convert_handles(file)))
+        !(path_has_extension(file->name, others) || convert_handles(file)))
         return SIZE_MAX;
     size_t depth = 0;
     for (const char *at = file->name; *at; at++)
@@ -73,7 +73,8 @@ static bool choose_shallowest(struct files *files, const char *archive, struct e
     }
     if (!files->scene)
         return error_set(error, ERROR_BAD_INPUT,
-                         "%s holds no .gltf, .glb, .obj, .fbx, .dae or .ply file", archive);
+                         "%s holds no .gltf, .glb, .obj, .fbx, .dae, .ply or .mapgeo file",
+                         archive);
     return !ties ||
            error_set(error, ERROR_BAD_INPUT,
                      "%s holds several scenes; set scene.main to one of: %s", archive, list);
@@ -142,6 +143,11 @@ void files_free(struct files *files)
 const struct file *files_scene(const struct files *files)
 {
     return files->scene;
+}
+
+const struct file *files_at(const struct files *files, size_t index)
+{
+    return index < files->all.count ? &files->all.items[index] : NULL;
 }
 
 const struct file *files_with_role(const struct files *files, const char *role, size_t index)

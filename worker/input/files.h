@@ -24,6 +24,9 @@ void files_free(struct files *files);
 /* The scene file: never NULL, and never an archive. */
 const struct file *files_scene(const struct files *files);
 
+/* Any of the files, with archives unpacked; NULL past the last. */
+const struct file *files_at(const struct files *files, size_t index);
+
 /* The upload number `index` among those with this role, or NULL. */
 const struct file *files_with_role(const struct files *files, const char *role, size_t index);
 

@@ -1,6 +1,8 @@
 #include "worker/scene/document.h"
 
 #include "worker/input/convert.h"
+#include "worker/league/import.h"
+#include "worker/league/map.h"
 #include "worker/scene/container.h"
 #include "worker/scene/limits.h"
 #include "worker/scene/meshopt.h"
@@ -191,9 +193,11 @@ bool document_open(struct document *document, struct files *files, const struct 
 {
     *document = (struct document){0};
     struct opening opening = {.document = document, .files = files, .report = report};
-    if (convert_handles(files_scene(files))) {
+    bool is_map = map_is_mapgeo(files_scene(files));
+    if (is_map || convert_handles(files_scene(files))) {
         struct buffer binary = {0};
-        document->root = convert_to_gltf(files, settings, &binary, report, error);
+        document->root = is_map ? league_to_gltf(files, settings, &binary, report, error)
+                                : convert_to_gltf(files, settings, &binary, report, error);
         if (document->root)
             opening.binary = (struct bytes){document_take(document, binary.data), binary.size};
     } else {

@@ -58,8 +58,8 @@ bool scene_import(struct files *files, const struct settings *settings, struct p
                   struct imported *imported, struct report *report, struct error *error)
 {
     bool ok = scene_read(files, settings, pool, imported, report, error) &&
-              lamps_read(buffer_bytes(imported->fixtures), files, settings, &imported->lights, NULL,
-                         report, error);
+              lamps_read(buffer_bytes(imported->fixtures), files, settings, NULL, &imported->lights,
+                         NULL, report, error);
     if (!ok)
         imported_free(imported);
     return ok;

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "worker/input/lighting.h"
+#include "worker/league/daylight.h"
 #include "worker/scene/limits.h"
 #include "worker/scene/rules.h"
 #include "worker/scene/tree.h"
@@ -151,6 +152,13 @@ static bool read_scene_lamps(struct reader *reader, struct error *error)
     return ok;
 }
 
+static void add_named_light(struct reader *reader, struct light light)
+{
+    struct controls controls = {0};
+    rules_match(&reader->rules, light.name, &controls);
+    add_light(reader, light, &controls);
+}
+
 static bool read_lights_file(struct reader *reader, const struct file *file, struct error *error)
 {
     struct light *lights;
@@ -158,10 +166,11 @@ static bool read_lights_file(struct reader *reader, const struct file *file, str
     if (!lighting_read_lights(file, reader->settings, reader->fixtures.origin, &lights, &count,
                               reader->report, error))
         return false;
+    float meter = settings_meter(reader->settings);
     for (size_t i = 0; i < count; i++) {
-        struct controls controls = {0};
-        rules_match(&reader->rules, lights[i].name, &controls);
-        add_light(reader, lights[i], &controls);
+        if (lights[i].type != LIGHT_SUN)
+            lights[i].intensity = v3_scale(lights[i].intensity, meter * meter);
+        add_named_light(reader, lights[i]);
     }
     free(lights);
     return limit_check(reader->lights.count, LIMIT_LIGHTS, "lights", error) ||
@@ -212,15 +221,22 @@ static void check_balance(const struct reader *reader, float glow, struct sky *s
 }
 
 bool lamps_read(struct bytes fixtures, const struct files *files, const struct settings *settings,
-                struct buffer *blob, json_t *nodes, struct report *report, struct error *error)
+                struct daylight *daylight, struct buffer *blob, json_t *nodes,
+                struct report *report, struct error *error)
 {
     struct reader reader = {.settings = settings, .report = report, .nodes = nodes};
     if (!fixtures_read(fixtures, &reader.fixtures, error))
         return false;
     reader.rules = rules_open("rules.lights", settings->rules.lights, report);
     struct sky sky;
-    bool ok = read_all_lamps(&reader, files, error) &&
-              lighting_read_sky(files, settings, &sky, report, error);
+    struct light sun;
+    struct settings with_sky = *settings;
+    bool ok = read_all_lamps(&reader, files, error);
+    if (ok && daylight &&
+        daylight_apply(daylight, &with_sky, reader.lights.items, &reader.lights.count, &sun,
+                       report))
+        add_named_light(&reader, sun);
+    ok = ok && lighting_read_sky(files, &with_sky, &sky, report, error);
     if (ok) {
         struct lights lights = {reader.lights.count, reader.lights.items, sky};
         /* An uploaded lightmap is light enough, and has its balance already. */

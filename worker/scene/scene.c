@@ -143,3 +143,19 @@ bool lights_view(struct bytes blob, struct lights *lights, struct error *error)
     lights->sky.pixels = next_uncounted(&reader, sizeof(vec3));
     return check_intact(&reader, "lights", error);
 }
+
+static bool outshines(const struct light *sun, const struct light *other)
+{
+    return sun->indirect_only != other->indirect_only
+               ? sun->indirect_only
+               : v3_mean(sun->intensity) > v3_mean(other->intensity);
+}
+
+const struct light *lights_sun(const struct lights *lights)
+{
+    const struct light *sun = NULL;
+    for (size_t i = 0; i < lights->count; i++)
+        if (lights->items[i].type == LIGHT_SUN && (!sun || outshines(&lights->items[i], sun)))
+            sun = &lights->items[i];
+    return sun;
+}

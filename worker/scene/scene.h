@@ -206,6 +206,9 @@ struct lights {
     struct sky sky;
 };
 
+/* The strongest of the suns that the game draws itself, or else of all; NULL if there is none. */
+const struct light *lights_sun(const struct lights *lights);
+
 /* To fill a blob in place, pack it with NULL for its arrays, or SCENE_BLANK for those where NULL
  * means that there is none. They come out zeroed. */
 extern const max_align_t scene_blank;

@@ -20,7 +20,7 @@ static struct chosen choose_channels(const struct task *task, struct report *rep
 
 struct mask_lights mask_choose(const struct task *task)
 {
-    struct mask_lights lights = {.sun = chosen_sun(&task->loaded->lights)};
+    struct mask_lights lights = {.sun = lights_sun(&task->loaded->lights)};
     if (task->settings.outputs & OUTPUT_SHADOWMASK)
         memcpy(lights.channels, choose_channels(task, NULL).lights, sizeof lights.channels);
     return lights;

@@ -1,5 +1,6 @@
 /* The stage that finishes a page and writes its files. */
 #include "worker/bakes/job.h"
+#include "worker/bakes/league/league.h"
 #include "worker/bakes/lightmap/encode.h"
 #include "worker/bakes/lightmap/finished.h"
 #include "worker/bakes/lightmap/lightmap.h"
@@ -27,7 +28,7 @@ struct finishing {
     bool composed;
     struct buffer files[FORMATS];
     size_t clipped;
-    uint8_t *mask;
+    uint8_t *mask, *for_league;
 };
 
 static bool is_uploaded(const struct finishing *work)
@@ -99,6 +100,8 @@ static bool write_image(struct finishing *work, json_t *listed, struct error *er
     }
     finished_offer(task, work->image, &work->page);
     merge_offer(task, work->image, &work->page);
+    if (league_encodes(work->image, &task->settings))
+        return league_write_page(task, work->image, &work->page, &work->for_league, listed, error);
     if (image_is_visibility(work->image))
         return mask_write(task, work->image, &work->page, &work->mask, listed, error);
     size_t formats = image_is_light(work->image) ? FORMATS : 1;
@@ -136,6 +139,7 @@ bool lightmap_run_page(struct task *task, struct error *error)
     }
     free(work.stitches.items);
     free(work.mask);
+    free(work.for_league);
     task_note(task, json_pack("{s{ss ss s[o]}}", "lightmap", "exr_texel",
                               "irradiance / pi, linear; the top row is v = 0", "png_byte",
                               "255 * (exposure * texel)^(1 / 2.2)", "pages", listed));
