@@ -1,5 +1,4 @@
 /* Paints a page with what each of its texels looks like. */
-#include "worker/bakes/chosen.h"
 #include "worker/bakes/lightmap/finished.h"
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/survey.h"
@@ -208,7 +207,7 @@ bool preview_run_page(struct task *task, struct error *error)
         !atlas_view(task_input(task, "atlas", "atlas"), &atlas, error) ||
         !finished_page(task, IMAGE_LIGHT, &painter.light, error))
         return false;
-    const struct light *sun = chosen_sun(&task->loaded->lights);
+    const struct light *sun = lights_sun(&task->loaded->lights);
     painter.sun = task->settings.sun_visibility && sun && sun->indirect_only ? sun : NULL;
     if (painter.sun && !finished_page(task, IMAGE_SUN, &painter.sun_visibility, error))
         return false;
