@@ -110,6 +110,9 @@ static const char *const upgrades[] = {
     "  workers INTEGER, chunks_done INTEGER, chunks_failed INTEGER, chunks_lost INTEGER,"
     "  chunks_doubled INTEGER, baker_seconds REAL, disk_full INTEGER) STRICT;"
     "INSERT INTO totals VALUES (0, 0, 0, 0, 0, 0, 0);"
+    "CREATE TRIGGER waiting_changed AFTER UPDATE OF workers, disk_full ON totals"
+    "  WHEN (old.workers = 0) != (new.workers = 0) OR old.disk_full != new.disk_full BEGIN"
+    "  UPDATE jobs SET revision = revision + 1 WHERE state = 'running'; END;"
 
     /* `seen` is on the steady clock, and is reset when the server starts. `job`, `project` and
      * `scene` are those of its last lease. It `spent` so long on recent chunks, where their stages'

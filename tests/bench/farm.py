@@ -68,15 +68,15 @@ def time_of(action: Callable[[], object]) -> float:
 
 
 def time_takeover(how: signal.Signals) -> float:
-    """The stage has two chunks and neither has finished, so only the lost lease frees one."""
+    """No chunk of the stage has finished, so none counts as late, and only the lease frees one."""
     with open_farm() as farm:
         gate, victim = Gate(farm.folder), farm.start_worker()
         farm.submit({"plan": [stage("bake", 2, gate=gate.path)]})
         gate.wait_for(1)
-        farm.start_worker()
+        for _ in range(2):
+            farm.start_worker()
         gate.wait_for(2)
         victim.send_signal(how)
-        gate.open(1)
         seconds = time_of(lambda: gate.wait_for(3))
         farm.kill(victim)
         return seconds
