@@ -124,7 +124,9 @@ json_t *settings_resolve(const json_t *given, struct error *error)
 
 /* What each engine gets by default, besides its lightmap. */
 static const int for_moving_objects[TARGET_COUNT] = {
+    [TARGET_THREEJS] = OUTPUT_VOLUME,
     [TARGET_GODOT] = OUTPUT_PROBES,
+    [TARGET_BEVY] = OUTPUT_VOLUME,
 };
 
 bool settings_load(const json_t *resolved, struct settings *settings, struct error *error)

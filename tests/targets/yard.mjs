@@ -25,7 +25,7 @@ export const TEXTURE =
 const MATERIALS = [
   { albedo: [0.7, 0.5, 0.3] },
   { albedo: [0.5, 0.8, 0.25], factor: [1, 0.8, 1], baseColorTexture: { index: 0 } },
-  { albedo: [0.4, 0.4, 0.6], glow: GLOW, metallicFactor: 1 },
+  { albedo: [0.4, 0.4, 0.6], factor: [0.8, 0.4, 0.6], tinted: true, glow: GLOW, metallicFactor: 1 },
 ];
 
 // Each is 2 m wide. `shaded` is the sign of x and z in its shaded quarter.
@@ -50,6 +50,7 @@ function yard() {
     [0, 2, 4, 6, 8, 10].flatMap((i) => [corners[i], 0, corners[i + 1]]),
     Array(6).fill([0, 1, 0]).flat(),
     copies.flatMap(({ at }) => [at[0], 0, at[1]]),
+    Array(6).fill([0.5, 1, 1]).flat(),
     corners,
   ];
   const data = Buffer.from(new Float32Array(arrays.flat()).buffer);
@@ -88,8 +89,10 @@ function yard() {
     scenes: [{ nodes: nodes.map((_, i) => i) }],
     nodes,
     cameras: [{ type: "orthographic", orthographic: view }],
-    meshes: MATERIALS.map((_, material) => ({
-      primitives: [{ attributes: { POSITION: 0, NORMAL: 1, TEXCOORD_0: 3 }, material }],
+    meshes: MATERIALS.map(({ tinted }, material) => ({
+      primitives: [
+        { attributes: { POSITION: 0, NORMAL: 1, TEXCOORD_0: 4, COLOR_0: tinted && 3 }, material },
+      ],
     })),
     materials: MATERIALS.map(({ albedo, factor, glow, baseColorTexture, metallicFactor }, i) => ({
       name: `Material ${i}`,
@@ -107,7 +110,7 @@ function yard() {
       bufferView: 0,
       byteOffset: 4 * arrays.slice(0, i).flat().length,
       componentType: 5126,
-      ...(i < 3 ? { type: "VEC3", count: values.length / 3 } : { type: "VEC2", count: 6 }),
+      ...(i < 4 ? { type: "VEC3", count: values.length / 3 } : { type: "VEC2", count: 6 }),
       ...(i === 0 && { min: [-1, 0, -1], max: [1, 0, 1] }),
     })),
     bufferViews: [{ buffer: 0, byteLength: data.length }],

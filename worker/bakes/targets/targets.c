@@ -18,8 +18,8 @@ enum page_format {
 
 struct engine {
     enum page_format format;
+    float unit; /* the texel for an irradiance of pi */
     const char *extension;
-    float unit;        /* the texel for an irradiance of pi */
     const char *texel; /* in words; NULL if the target has no loader */
     const char *region_key;
     json_t *(*region)(const double scale[2], const double bias[2]);
@@ -37,10 +37,10 @@ static json_t *upright(const double scale[2], const double bias[2])
 }
 
 static const struct engine engines[TARGET_COUNT] = {
-    [TARGET_THREEJS] = {KTX2, ".ktx2", PI, "irradiance / intensity", NULL, NULL},
-    [TARGET_GODOT] = {GENERIC_PAGES, NULL, 1, "irradiance / pi", NULL, NULL},
-    [TARGET_BEVY] = {KTX2, ".ktx2", 1, "irradiance / pi / intensity", "uv_rect", corners},
-    [TARGET_UNITY] = {EXPOSED_EXR, "_unity.exr", 1, "exposure * irradiance / pi", "scale_offset",
+    [TARGET_THREEJS] = {KTX2, PI, ".ktx2", "irradiance / intensity", NULL, NULL},
+    [TARGET_GODOT] = {GENERIC_PAGES, 1, NULL, "irradiance / pi", NULL, NULL},
+    [TARGET_BEVY] = {KTX2, 1, ".ktx2", "irradiance / pi / intensity", "uv_rect", corners},
+    [TARGET_UNITY] = {EXPOSED_EXR, 1, "_unity.exr", "exposure * irradiance / pi", "scale_offset",
                       upright},
 };
 

@@ -90,9 +90,11 @@ func find_markers(node: Node, found: Array) -> Array:
 func light_mesh(node: MeshInstance, region) -> void:
 	for surface in node.mesh.get_surface_count():
 		var source := node.mesh.surface_get_material(surface)
-		var key := str([source, region.page, region.scale, region.bias] if region else [source])
+		# Older importers do not turn the material's vertex colours on.
+		var colored: bool = (node.mesh.surface_get_format(surface) & Mesh.ARRAY_FORMAT_COLOR) != 0
+		var key := str([source, colored, region.page, region.scale, region.bias] if region else [source])
 		if not materials.has(key):
-			materials[key] = lit_material(source, region) if region else exposed_material(source)
+			materials[key] = lit_material(source, colored, region) if region else exposed_material(source)
 		node.set_surface_material(surface, materials[key])
 
 
@@ -105,12 +107,12 @@ func exposed_material(source: Material) -> Material:
 	return material
 
 
-func lit_material(source: Material, region: Dictionary) -> Material:
+func lit_material(source: Material, colored: bool, region: Dictionary) -> Material:
 	var material: ShaderMaterial
 	if source is ShaderMaterial:
 		material = source.duplicate()
 	else:
-		material = converted(source if source else SpatialMaterial.new())
+		material = converted(source if source else SpatialMaterial.new(), colored)
 	material.set_shader_param("lightmap", pages[region.page])
 	material.set_shader_param("lightmap_energy", 1.0 if in_gamma else exposure)
 	material.set_shader_param(
@@ -119,11 +121,11 @@ func lit_material(source: Material, region: Dictionary) -> Material:
 	return material
 
 
-func converted(source: SpatialMaterial) -> ShaderMaterial:
+func converted(source: SpatialMaterial, colored: bool) -> ShaderMaterial:
 	var material := ShaderMaterial.new()
 	material.resource_name = source.resource_name
 	material.shader = shader_for({
-		"colored": source.vertex_color_use_as_albedo,
+		"colored": colored,
 		"masked": source.params_use_alpha_scissor,
 		"blended": source.flags_transparent and not source.params_use_alpha_scissor,
 		"in_gamma": in_gamma,
