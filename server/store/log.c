@@ -7,6 +7,8 @@
 
 #include <stdarg.h>
 
+#define SQL_TIME SQL_DATE("time")
+
 void store_log(struct db *db, int64_t job, const char *format, ...)
 {
     char text[2048];
@@ -28,15 +30,13 @@ json_t *store_view_log(struct db *db, int64_t job)
     /* The stages' rows hold their times already, so they cost a running job nothing. */
     return db_column(
         db,
-        "SELECT " SQL_DATE("time") " || ' ' || text FROM (SELECT time, text FROM log WHERE job = ?1"
-                                   " UNION ALL SELECT started_at, printf('stage %s started, with "
-                                   "%d chunk%s', name, chunks,"
-                                   "  iif(chunks = 1, '', 's')) FROM stages WHERE job = ?1 AND "
-                                   "started_at < coalesce(ended_at, 1e99)"
-                                   " UNION ALL SELECT ended_at, printf('stage %s finished, after "
-                                   "%.3f s in bakers', name,"
-                                   "  baker_seconds) FROM stages WHERE job = ?1 AND ended_at IS "
-                                   "NOT NULL) ORDER BY time",
+        "SELECT " SQL_TIME " || ' ' || text FROM (SELECT time, text FROM log WHERE job = ?1"
+        " UNION ALL SELECT started_at,"
+        "  printf('stage %s started, with %d chunk%s', name, chunks, iif(chunks = 1, '', 's'))"
+        "  FROM stages WHERE job = ?1 AND started_at < coalesce(ended_at, 1e99)"
+        " UNION ALL SELECT ended_at,"
+        "  printf('stage %s finished, after %.3f s in bakers', name, baker_seconds)"
+        "  FROM stages WHERE job = ?1 AND ended_at IS NOT NULL) ORDER BY time",
         INT(job));
 }
 

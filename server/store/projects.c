@@ -22,15 +22,15 @@ json_t *store_view_projects(struct db *db, int64_t project)
                    INT(project));
 }
 
-#define CHANGED(column)                                                                            \
-    column " = iif(json_type(?2, '$." column "') IS NULL, " column ", json_extract(?2, '$." column \
-           "'))"
-
 void store_change_project(struct db *db, int64_t project, const json_t *changes)
 {
     db_run(db,
-           "UPDATE projects SET " CHANGED("max_bytes") ", " CHANGED("max_queued") ", " CHANGED(
-               "keep_days") ", " CHANGED("keep_jobs") ", " CHANGED("share") " WHERE id = ?1",
+           "UPDATE projects SET (max_bytes, max_queued, keep_days, keep_jobs, share) ="
+           " (SELECT json_extract(p, '$.max_bytes'), json_extract(p, '$.max_queued'),"
+           "  json_extract(p, '$.keep_days'), json_extract(p, '$.keep_jobs'),"
+           "  json_extract(p, '$.share') FROM (SELECT json_patch(json_object("
+           "   'max_bytes', max_bytes, 'max_queued', max_queued, 'keep_days', keep_days,"
+           "   'keep_jobs', keep_jobs, 'share', share), ?2) AS p)) WHERE id = ?1",
            INT(project), JSON(changes));
 }
 
@@ -68,8 +68,8 @@ json_t *store_view_totals(struct db *db)
 /* Jobs that ended before this time go. */
 static double expiry_of(struct db *db, const json_t *project)
 {
-    double days = field_number(project, "keep_days"),
-           by_age = days ? clock_wall() - days * DAY_SECONDS : 0;
+    double days = field_number(project, "keep_days");
+    double by_age = days ? clock_wall() - days * DAY_SECONDS : 0;
     json_t *last_kept = NULL;
     if (field_integer(project, "keep_jobs"))
         last_kept =

@@ -117,8 +117,9 @@ class Finding(ClientTest):
                 part = get(Range=f"bytes={asked}", If_Range=tag)
                 self.assertEqual((part.status, part.headers["Content-Range"], part.body),
                                  (206, f"bytes {first}-{last}/{size}", whole.body[first:last + 1]))
-            for headers in ({"Range": "bytes=5-1"}, {"Range": "bytes=0-1,5-6"}, {"Range": "bytes=-"},
-                            {"Range": "bytes=1-", "If_Range": '"old"'}, {"If_None_Match": '"old"'}):
+            for headers in ({"Range": "bytes=5-1"}, {"Range": "bytes=0-1,5-6"},
+                            {"Range": "bytes=-"}, {"If_None_Match": '"old"'},
+                            {"Range": "bytes=1-", "If_Range": '"old"'}):
                 answer = get(**headers)
                 self.assertEqual((answer.status, len(answer.body)), (200, size))
             self.assertEqual(get(If_None_Match=f'"old", W/{tag}').status, 304)
@@ -152,9 +153,23 @@ class Watching(ClientTest):
             self.assertEqual(values[name], "1", name)
         self.assertGreater(float(values["process_resident_memory_bytes"]), 1e6)
 
+    def test_the_commands_that_steer(self):
+        farm = self.join()
+        worker = wait_until(lambda: farm.get("/workers").json["workers"], "it joins")[0]["id"]
+        self.command("worker", "drain", worker)
+        self.command("worker", "list")
+        self.assertRegex(self.printed, rf"\n{worker} .* drained ")
+        job = farm.submit(ECHO)
+        for command in ("cancel", "retry", "pause"):
+            self.command(command, job)
+        self.command("worker", "resume", worker)
+        self.assertEqual((farm.job(job)["state"], farm.job(job)["paused"]), ("queued", True))
+        self.command("resume", job)
+        self.assertEqual(farm.wait(job)["state"], "succeeded")
+
     def test_logs(self):
         farm = self.join()
-        job = farm.bake({"plan": [stage("cells", 2), stage("write", 1, ["cells"], **FAILING)]})["id"]
+        job = farm.bake({"plan": [stage("cells", 2), stage("end", 1, ["cells"], **FAILING)]})["id"]
         self.command("log", job)
         self.assertRegex(self.printed, "(?s)" + ".*".join([
             'submitted by admin as "level.json"', "stage import finished",
@@ -187,7 +202,8 @@ class Watching(ClientTest):
         farm = self.farm()
         document = farm.get("/openapi.json").json
         schemas = document["components"]["schemas"]
-        self.assertLessEqual(set(re.findall(r'/schemas/(\w+)"', json.dumps(document))), set(schemas))
+        named = re.findall(r'/schemas/(\w+)"', json.dumps(document))
+        self.assertLessEqual(set(named), set(schemas))
         farm.bake(FAILING)
         job = farm.bake(ECHO, ("label", "a=b"))
         self.assertEqual(set(job), set(schemas["Job"]["properties"]))
@@ -244,14 +260,14 @@ class Keeping(ClientTest):
         self.replace_data(farm, self.folder / "farm.tar")
         for owner, job in jobs:
             self.assertEqual(owner.job(job["id"]), job)
-            self.assertEqual({name: sha256(owner.artifact(job["id"], name)) for name in hashes(job)},
-                             hashes(job))
+            for name, expected in hashes(job).items():
+                self.assertEqual(sha256(owner.artifact(job["id"], name)), expected)
         self.assertEqual(hashes(farm.wait(running)), finished)
         self.assertEqual(hashes(owners[0].bake(script, seed=1)), hashes(jobs[0][1]))
 
     def test_a_job_that_is_deleted_during_a_backup_is_whole_in_it(self):
         farm = self.farm()
-        job = farm.bake({"outputs": [artifact(name, size=5_000_000 + ord(name)) for name in "abcd"]})
+        job = farm.bake({"outputs": [artifact(key, size=5_000_000 + ord(key)) for key in "abcd"]})
         connection = farm.send("GET", "/backup")
         self.addCleanup(connection.close)
         answer = connection.getresponse()
@@ -270,7 +286,8 @@ class Keeping(ClientTest):
         job = farm.bake({"outputs": [artifact("a", size=5000)]})
         whole = farm.get("/backup").body
         with tarfile.open(fileobj=io.BytesIO(whole)) as archive:
-            blob, database = archive.getmember("blobs/" + hashes(job)["a"]), archive.getmembers()[-1]
+            blob = archive.getmember("blobs/" + hashes(job)["a"])
+            database = archive.getmember("bakefarm.db")
         path.write_bytes(whole)
         self.assertIn("new or empty", self.restore(path, farm.data, 1))
         for content in (whole[:database.offset], whole[:database.offset_data + 9], b"", b"x" * 999):
