@@ -125,11 +125,12 @@ START_TEST(lights_past_the_files_limit_become_indirect)
     struct level *level = level_new_floor(2);
     for (int i = 0; i < 300; i++)
         level_lamp(level, i < 44 ? 1 : 2, (vec3){0, 11, 0});
-    struct baked *baked = bake(level, "'outputs': 'probes', 'probes.density': 1, 'exposure': 10");
+    struct baked *baked = bake(level, "'outputs': 'probes', 'probes.density': 1, 'exposure': 1");
     struct bytes file = run_artifact(&baked->run, "scene.probe");
     ck_assert_int_eq(short_at(file, 36), 256);
-    ck_assert_int_eq(probe_near(file, ORIGIN).count, 255);
-    assert_near(probe_near(file, ORIGIN).indirect[0], 127 * pow(10 * 0.44 / (4 * PI), 1 / 2.2));
+    ck_assert_int_eq(probe_near(file, ORIGIN).count, 4);
+    assert_near(probe_near(file, ORIGIN).indirect[0],
+                127 * pow((44 + 252 * 2) / 100.0 / (4 * PI), 1 / 2.2));
     ck_assert(baked_warns(baked, "300 lights"));
     baked_free(baked);
 }

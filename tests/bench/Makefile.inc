@@ -1,4 +1,5 @@
 BENCH_FILES = \
+	tests/bench/air.py tests/bench/air_files.py \
 	tests/bench/bench.py \
 	tests/bench/compare.py \
 	tests/bench/cycles_bake.py \
@@ -30,3 +31,7 @@ CLEANFILES += tests/bench/crowd
 bench-farm: all tests/bench/crowd bench-upload
 	BAKEFARM_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests/farm \
 		/usr/bin/python3 -B $(srcdir)/tests/bench/farm.py $(BENCH_FLAGS)
+
+.PHONY: bench-air
+bench-air: all
+	/usr/bin/python3 $(srcdir)/tests/bench/air.py --bakefarm $(abs_builddir)/bakefarm $(BENCH_FLAGS)

@@ -10,9 +10,17 @@ libbaker_a_SOURCES += \
 	worker/bakes/chosen.c worker/bakes/chosen.h \
 	worker/bakes/effort.c worker/bakes/effort.h \
 	worker/bakes/job.c worker/bakes/job.h \
-	worker/bakes/lattice.c worker/bakes/lattice.h \
+	worker/bakes/lattice/box.c worker/bakes/lattice/box.h \
+	worker/bakes/lattice/fill.c \
+	worker/bakes/lattice/finish.c \
+	worker/bakes/lattice/footing.c \
+	worker/bakes/lattice/lattice.h \
+	worker/bakes/lattice/point.h \
+	worker/bakes/lattice/sample.c \
 	worker/bakes/lightgrid/ground.c worker/bakes/lightgrid/ground.h \
 	worker/bakes/lightgrid/lightgrid.c worker/bakes/lightgrid/lightgrid.h \
+	worker/bakes/lightgrid/request.c worker/bakes/lightgrid/request.h \
+	worker/bakes/lightgrid/wiki.c worker/bakes/lightgrid/wiki.h \
 	worker/bakes/lightmap/atlas_stage.c \
 	worker/bakes/lightmap/buried.c worker/bakes/lightmap/buried.h \
 	worker/bakes/lightmap/encode.c worker/bakes/lightmap/encode.h \
@@ -44,6 +52,11 @@ libbaker_a_SOURCES += \
 	worker/bakes/preview/thumbnail.c worker/bakes/preview/thumbnail.h \
 	worker/bakes/probes/listed.c worker/bakes/probes/listed.h \
 	worker/bakes/probes/probes.c worker/bakes/probes/probes.h \
+	worker/bakes/probes/squeeze.c worker/bakes/probes/squeeze.h \
+	worker/bakes/shadowmap/shadowmap.c worker/bakes/shadowmap/shadowmap.h \
+	worker/bakes/shadowmap/view.c worker/bakes/shadowmap/view.h \
 	worker/bakes/stages.c worker/bakes/stages.h \
 	worker/bakes/survey.c worker/bakes/survey.h \
+	worker/bakes/volume/dering.c worker/bakes/volume/dering.h \
+	worker/bakes/volume/volume.c worker/bakes/volume/volume.h \
 	worker/bakes/upload.c worker/bakes/upload.h

@@ -31,7 +31,8 @@ static float usual_cells(const struct geometry *geometry)
 
 size_t bounce_cell_budget(const struct geometry *geometry, const struct settings *settings)
 {
-    if (!settings->bounces || settings->outputs == OUTPUT_AO || settings->uploaded_pages)
+    if (!settings->bounces || !(settings->outputs & ~(OUTPUT_AO | OUTPUT_SHADOWMAP)) ||
+        settings->uploaded_pages)
         return 0;
     return (size_t)(usual_cells(geometry) * effort_of(settings)->cache_cells);
 }

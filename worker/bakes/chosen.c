@@ -69,7 +69,12 @@ json_t *chosen_describe(const struct light *light, const struct geometry *geomet
                                         [LIGHT_SUN] = "sun",
                                         [LIGHT_RECTANGLE] = "rectangle",
                                         [LIGHT_DISC] = "disc"};
-    return json_pack("{ss ss so so}", "name", light->name, "type", types[light->type], "position",
-                     json_of_vec3(geometry_in_world(geometry, light->position)), "direction",
-                     json_of_vec3(light->direction));
+    json_t *entry =
+        json_pack("{ss ss so so so}", "name", light->name, "type", types[light->type], "position",
+                  json_of_vec3(geometry_in_world(geometry, light->position)), "direction",
+                  json_of_vec3(light->direction), "intensity", json_of_vec3(light->intensity));
+    if (light->type == LIGHT_SPOT)
+        json_object_update_new(entry, json_pack("{sf sf}", "cos_inner", light->cos_inner,
+                                                "cos_outer", light->cos_outer));
+    return entry;
 }

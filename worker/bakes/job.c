@@ -8,9 +8,11 @@
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/preview/live_preview.h"
 #include "worker/bakes/probes/probes.h"
+#include "worker/bakes/shadowmap/shadowmap.h"
 #include "worker/bakes/survey.h"
 #include "worker/bakes/targets/targets.h"
 #include "worker/bakes/upload.h"
+#include "worker/bakes/volume/volume.h"
 #include "worker/scene/import.h"
 #include "worker/task/plan.h"
 
@@ -75,17 +77,21 @@ void job_plan_next(struct task *task, const char *kind, const char *activity)
     plan_set_shares(task->plan, PLANNER_SHARE / plan_cost(task->plan));
 }
 
-static bool plan_light(json_t *plan, const struct geometry *geometry,
-                       const struct settings *settings, struct error *error)
+static bool plan_light(struct task *task, const struct geometry *geometry,
+                       const struct lights *lights, struct error *error)
 {
+    const struct settings *settings = &task->settings;
+    json_t *plan = task->plan;
     survey_plan(plan, geometry);
     bounce_plan(plan, geometry, settings);
     live_preview_plan(plan, geometry, settings);
     if (settings->outputs & OUTPUT_PROBES && !probes_plan(plan, geometry, settings, error))
         return false;
-    if (settings->outputs & OUTPUT_LIGHTGRID)
-        lightgrid_plan(plan, geometry, settings);
-    return true;
+    if (settings->outputs & OUTPUT_VOLUME && !volume_plan(plan, geometry, settings, error))
+        return false;
+    if (settings->outputs & OUTPUT_LIGHTGRID && !lightgrid_plan(task, error))
+        return false;
+    return !(settings->outputs & OUTPUT_SHADOWMAP) || shadowmap_plan(task, lights, error);
 }
 
 static size_t scene_memory(const struct task *task, const struct geometry *geometry)
@@ -98,14 +104,15 @@ static size_t scene_memory(const struct task *task, const struct geometry *geome
     return bytes;
 }
 
-static bool plan_job(struct task *task, const struct geometry *geometry, struct error *error)
+static bool plan_job(struct task *task, const struct geometry *geometry,
+                     const struct lights *lights, struct error *error)
 {
     const struct settings *settings = &task->settings;
     json_t *plan = task->plan = json_array();
     json_t *patches = lightmap_plan(plan, geometry, settings);
     json_t *checks = checks_plan(plan, settings, patches != NULL);
     size_t checking = json_array_size(plan), scene = scene_memory(task, geometry);
-    if (!plan_light(plan, geometry, settings, error))
+    if (!plan_light(task, geometry, lights, error))
         return false;
     double pages = patches ? lightmap_memory(settings) : 0;
     if (settings->check_only) {
@@ -168,10 +175,10 @@ bool job_import(struct task *task, struct error *error)
     return ok;
 }
 
-static bool read_lights(struct task *task, const struct files *files, struct error *error)
+static bool read_lights(struct task *task, const struct files *files, struct lights *lights,
+                        struct error *error)
 {
     struct buffer blob;
-    struct lights lights;
     json_t *nodes = json_array();
     bool ok = league_read_lamps(task, files, &blob, nodes, error);
     targets_note_lights(task, nodes);
@@ -179,9 +186,9 @@ static bool read_lights(struct task *task, const struct files *files, struct err
     if (!ok)
         return false;
     task_emit(task, "lights", blob);
-    if (!lights_view(buffer_bytes(blob), &lights, error))
+    if (!lights_view(buffer_bytes(blob), lights, error))
         return false;
-    task_note(task, json_pack("{s{sI}}", "scene", "lights", (json_int_t)lights.count));
+    task_note(task, json_pack("{s{sI}}", "scene", "lights", (json_int_t)lights->count));
     return true;
 }
 
@@ -189,8 +196,10 @@ bool job_light(struct task *task, struct error *error)
 {
     const struct geometry *geometry = &task->loaded->geometry;
     struct files *files = load_light_files(task, error);
-    bool ok = files && load_geometry(task, error) && read_lights(task, files, error) &&
-              upload_import(task, files, geometry, error) && plan_job(task, geometry, error);
+    struct lights lights;
+    bool ok = files && load_geometry(task, error) && read_lights(task, files, &lights, error) &&
+              upload_import(task, files, geometry, error) &&
+              plan_job(task, geometry, &lights, error);
     files_free(files);
     return ok;
 }
@@ -231,12 +240,29 @@ char *job_page_name(const struct task *task, const char *image, const char *exte
     return job_artifact_name(&task->settings, usual, suffix, extension);
 }
 
-json_t *job_emit_file(struct task *task, const char *usual, const char *extension,
-                      struct buffer content)
+char *job_part_name(const struct settings *settings, const char *part, const char *extension)
 {
-    char *name = job_artifact_name(&task->settings, usual, "", extension);
+    return mem_format("%s%s%s%s", settings->output_name, *settings->output_name ? "_" : "", part,
+                      extension);
+}
+
+/* Takes the name. */
+static json_t *emit_named(struct task *task, char *name, struct buffer content)
+{
     task_emit_artifact(task, name, content);
     json_t *text = json_string(name);
     free(name);
     return text;
+}
+
+json_t *job_emit_file(struct task *task, const char *usual, const char *extension,
+                      struct buffer content)
+{
+    return emit_named(task, job_artifact_name(&task->settings, usual, "", extension), content);
+}
+
+json_t *job_emit_part(struct task *task, const char *part, const char *extension,
+                      struct buffer content)
+{
+    return emit_named(task, job_part_name(&task->settings, part, extension), content);
 }

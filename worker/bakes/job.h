@@ -28,6 +28,11 @@ char *job_artifact_name(const struct settings *settings, const char *usual, cons
  * "Level_direct_1.png". The first lightmap is "lightmap_0.png" or "Level.png". */
 char *job_page_name(const struct task *task, const char *image, const char *extension);
 
-/* Emits an artifact that a job has one of, and returns its name as a new JSON string. */
+/* The same for one of an output's several files: "points.json" or "Level_points.json". */
+char *job_part_name(const struct settings *settings, const char *part, const char *extension);
+
+/* Each emits an artifact that a job has one of, and returns its name as a new JSON string. */
 json_t *job_emit_file(struct task *task, const char *usual, const char *extension,
+                      struct buffer content);
+json_t *job_emit_part(struct task *task, const char *part, const char *extension,
                       struct buffer content);

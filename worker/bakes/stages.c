@@ -9,10 +9,12 @@
 #include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/preview/live_preview.h"
 #include "worker/bakes/probes/probes.h"
+#include "worker/bakes/shadowmap/shadowmap.h"
 #include "worker/bakes/survey.h"
 #include "worker/bakes/targets/preview.h"
 #include "worker/bakes/targets/targets.h"
 #include "worker/bakes/upload.h"
+#include "worker/bakes/volume/volume.h"
 
 #include <string.h>
 
@@ -32,6 +34,11 @@ static const struct {
     {"export", lightmap_run_export},
     {"probes", probes_run},
     {"probe-file", probes_run_file},
+    {"volume", volume_run},
+    {"volume-file", volume_run_file},
+    {"points", volume_run_points},
+    {"points-file", volume_run_points_file},
+    {"shadow-maps", shadowmap_run},
     {"ground", lightgrid_run_ground},
     {"cells", lightgrid_run_cells},
     {"grid-file", lightgrid_run_file},

@@ -31,3 +31,9 @@ static inline float survey_display(const struct survey *survey, float light)
 {
     return powf(maxf(light, 0) * survey->exposure, 1 / DISPLAY_GAMMA);
 }
+
+static inline vec3 survey_display_color(const struct survey *survey, vec3 light)
+{
+    return (vec3){survey_display(survey, light.x), survey_display(survey, light.y),
+                  survey_display(survey, light.z)};
+}

@@ -6,11 +6,17 @@ libbaker_a_SOURCES += \
 	worker/formats/image_read_hdr.c \
 	worker/formats/srgb.h
 
-BAKER_LIBS += $(TINYEXR_LIBS) $(SPNG_LIBS) $(ZSTD_LIBS)
+BAKER_LIBS += $(TINYEXR_LIBS) $(SPNG_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 libbaker_a_SOURCES += \
 	worker/formats/image_write.c worker/formats/image_write.h \
 	worker/formats/ktx2.c worker/formats/ktx2.h \
+	$(GAME_FILE_SOURCES)
+
+# What the command needs too, for inspect and sample. It calls no library but spng.
+GAME_FILE_SOURCES = \
+	worker/formats/image_write_png.c \
 	worker/formats/json_vector.h \
 	worker/formats/lightgrid_file.c worker/formats/lightgrid_file.h \
 	worker/formats/probe_file.c worker/formats/probe_file.h \
+	worker/formats/reader.h \
 	worker/formats/writer.h

@@ -1,9 +1,13 @@
 #include "worker/formats/probe_file.h"
 
+#include "worker/formats/reader.h"
 #include "worker/formats/writer.h"
 
+#define MAGIC "Prob"
+
 enum {
-    FILE_VERSION = 100
+    LIGHT_BYTES = 49,
+    LEAST_PROBE_BYTES = 4
 };
 
 static void write_light(writer *out, const struct probe_light *light)
@@ -20,14 +24,11 @@ static void write_light(writer *out, const struct probe_light *light)
 struct buffer probe_file_write(const struct probe_file *file)
 {
     writer out = {0};
-    size_t count = 1;
-    for (const char *magic = "Prob"; *magic; magic++)
-        write_integer(&out, (uint8_t)*magic, 1);
-    write_integer(&out, FILE_VERSION, 2);
-    for (int axis = 0; axis < 3; axis++) {
+    size_t count = probe_file_count(file);
+    write_bytes(&out, MAGIC, strlen(MAGIC));
+    write_integer(&out, PROBE_VERSION, 2);
+    for (int axis = 0; axis < 3; axis++)
         write_integer(&out, (uint32_t)file->counts[axis], 2);
-        count *= (size_t)file->counts[axis];
-    }
     write_vec3(&out, file->first);
     write_vec3(&out, file->spacing);
     write_integer(&out, (uint32_t)file->light_count, 2);
@@ -40,10 +41,108 @@ struct buffer probe_file_write(const struct probe_file *file)
             write_integer(&out, probe->sightings[i].light, 1);
     }
     for (const struct probe *probe = file->probes; probe < file->probes + count; probe++) {
-        for (int channel = 0; channel < 3; channel++)
-            write_integer(&out, probe->indirect[channel], 1);
+        write_bytes(&out, probe->indirect, sizeof probe->indirect);
         for (size_t i = 0; i < probe->count; i++)
             write_integer(&out, probe->sightings[i].visibility, 1);
     }
+    write_bytes(&out, file->trailing.data, file->trailing.size);
     return (struct buffer){out.items, out.count};
+}
+
+bool probe_file_is(struct bytes bytes)
+{
+    return bytes.size >= strlen(MAGIC) && memcmp(bytes.data, MAGIC, strlen(MAGIC)) == 0;
+}
+
+static bool cut_off(const char *part, struct error *error)
+{
+    return error_set(error, ERROR_BAD_INPUT, "it is cut off: it ends within its %s", part);
+}
+
+static bool read_header(struct reader *in, struct probe_file *file, struct error *error)
+{
+    if (in->rest.size >= strlen(MAGIC) && !probe_file_is(in->rest))
+        return error_set(error, ERROR_BAD_INPUT,
+                         "it is no .probe file: those start with \"" MAGIC "\"");
+    read_bytes(in, strlen(MAGIC));
+    uint32_t version = read_integer(in, 2);
+    if (!in->cut_off && version != PROBE_VERSION)
+        return error_set(
+            error, ERROR_BAD_INPUT,
+            "it has the wrong version for a .probe file: %u, where the runtime reads %d", version,
+            PROBE_VERSION);
+    for (int axis = 0; axis < 3; axis++)
+        file->counts[axis] = (int)read_integer(in, 2);
+    file->first = read_vec3(in);
+    file->spacing = read_vec3(in);
+    file->light_count = read_integer(in, 2);
+    if (in->cut_off)
+        return cut_off("header", error);
+    return probe_file_count(file) || error_set(error, ERROR_BAD_INPUT, "it has no probes");
+}
+
+static bool read_lights(struct reader *in, struct probe_file *file, struct error *error)
+{
+    if (file->light_count * LIGHT_BYTES > in->rest.size)
+        return cut_off("lights", error);
+    struct probe_light *lights = mem_alloc(file->light_count, sizeof *lights);
+    file->lights = lights;
+    for (struct probe_light *light = lights; light < lights + file->light_count; light++) {
+        uint32_t type = read_integer(in, 1);
+        if (type > PROBE_DIRECTIONAL)
+            return error_set(error, ERROR_BAD_INPUT, "its light %td has the unknown type %u",
+                             light - lights, type);
+        light->type = (enum probe_light_type)type;
+        light->position = read_vec3(in);
+        light->direction = read_vec3(in);
+        light->energy = read_float(in);
+        light->range = read_float(in);
+        light->color = read_vec3(in);
+        light->half_angle = read_float(in);
+    }
+    return true;
+}
+
+static bool read_probes(struct reader *in, struct probe_file *file, struct error *error)
+{
+    size_t count = probe_file_count(file);
+    if (count * LEAST_PROBE_BYTES > in->rest.size)
+        return cut_off("probes", error);
+    struct probe *probes = mem_alloc(count, sizeof *probes);
+    struct probe_sighting *next = mem_alloc(in->rest.size, sizeof *next);
+    file->probes = probes;
+    file->storage = next;
+    struct reader lists = *in;
+    for (size_t i = 0; i < count; i++)
+        read_bytes(in, read_integer(in, 1));
+    for (size_t i = 0; i < count && !in->cut_off; i++) {
+        probes[i] = (struct probe){.count = (uint8_t)read_integer(&lists, 1), .sightings = next};
+        for (int channel = 0; channel < 3; channel++)
+            probes[i].indirect[channel] = (uint8_t)read_integer(in, 1);
+        for (size_t k = 0; k < probes[i].count; k++, next++) {
+            *next = (struct probe_sighting){(uint8_t)read_integer(&lists, 1),
+                                            (uint8_t)read_integer(in, 1)};
+            if (next->light >= file->light_count)
+                return error_set(error, ERROR_BAD_INPUT,
+                                 "its probe %zu lists light %d, but it has %zu lights", i,
+                                 next->light, file->light_count);
+        }
+    }
+    file->trailing = in->rest;
+    return !in->cut_off || cut_off("probes", error);
+}
+
+bool probe_file_read(struct bytes bytes, struct probe_file *file, struct error *error)
+{
+    struct reader in = {.rest = bytes};
+    *file = (struct probe_file){0};
+    return read_header(&in, file, error) && read_lights(&in, file, error) &&
+           read_probes(&in, file, error);
+}
+
+void probe_file_clear(struct probe_file *file)
+{
+    free((void *)file->lights);
+    free((void *)file->probes);
+    free((void *)file->storage);
 }

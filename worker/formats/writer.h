@@ -15,6 +15,14 @@ static inline void write_integer(writer *out, uint32_t value, int bytes)
         ARRAY_PUSH(*out, (uint8_t)(value >> 8 * i));
 }
 
+static inline void write_bytes(writer *out, const void *data, size_t size)
+{
+    ARRAY_RESERVE(*out, out->count + size);
+    if (size)
+        memcpy(out->items + out->count, data, size);
+    out->count += size;
+}
+
 static inline void write_float(writer *out, float value)
 {
     uint32_t bits;

@@ -48,12 +48,6 @@ struct search {
     floor_list *rows;
 };
 
-static bool is_occluder(const struct geometry *geometry, uint32_t triangle)
-{
-    return geometry->instances[geometry_instance_of(geometry, triangle)].flags &
-           INSTANCE_GRID_OCCLUDER;
-}
-
 /* Goes down through every surface of a cell's column. */
 static void search_column(const struct search *search, uint32_t cell, floor_list *floors)
 {
@@ -70,10 +64,12 @@ static void search_column(const struct search *search, uint32_t cell, floor_list
             break;
         height -= step + hit.distance;
         float upward = v3_normalize(hit.face).y;
-        if ((search->any_side ? fabsf(upward) : upward) > LEAST_UPWARD &&
+        uint32_t flags = geometry->instances[geometry_instance_of(geometry, hit.triangle)].flags;
+        if (!(flags & INSTANCE_NOT_GROUND) &&
+            (search->any_side ? fabsf(upward) : upward) > LEAST_UPWARD &&
             ceiling - height > search->headroom + step)
             ARRAY_PUSH(*floors, (struct floor){cell, height, UPPER_FLOOR_WEIGHT});
-        if (is_occluder(geometry, hit.triangle))
+        if (flags & INSTANCE_GRID_OCCLUDER)
             ceiling = height;
     }
     if (floors->count > first)
@@ -153,7 +149,8 @@ static void spread_heights(const struct grid_frame *frame, float *heights)
 }
 
 float ground_find(const struct world *world, const struct grid_frame *frame,
-                  const struct settings *settings, struct pool *pool, float *heights)
+                  const struct settings *settings, struct pool *pool, float *heights,
+                  struct report *report)
 {
     struct search search = {
         .world = world, .frame = frame, .headroom = maxf(settings->lightgrid.sample_height, 0)};
@@ -166,11 +163,16 @@ float ground_find(const struct world *world, const struct grid_frame *frame,
     if (isnan(level))
         level = floors.count ? commonest_level(&floors, search.headroom / 2)
                              : world->geometry->bounds.min.y;
+    if (!floors.count)
+        report_warn(report,
+                    "No cell of the light grid has any ground under it. Check lightgrid.bounds and "
+                    "lightgrid.ground; the game's Z is the scene's -Z.");
     for (int cell = 0; cell < frame->width * frame->height; cell++)
         heights[cell] = floors.count ? NAN : level;
     for (size_t i = 0; i < floors.count; i++) {
         struct floor floor = floors.items[i];
-        if (!(fabsf(heights[floor.cell] - level) <= fabsf(floor.height - level)))
+        float off = fabsf(floor.height - level), best = fabsf(heights[floor.cell] - level);
+        if (!(best <= off) || (best == off && floor.height > heights[floor.cell]))
             heights[floor.cell] = floor.height;
     }
     spread_heights(frame, heights);

@@ -3,6 +3,7 @@
 
 #include "common/settings.h"
 #include "worker/base/pool.h"
+#include "worker/base/report.h"
 #include "worker/light/world.h"
 
 struct grid_frame {
@@ -26,4 +27,5 @@ static inline vec3 grid_point(const struct grid_frame *frame, size_t cell, float
 /* Fills the height of each cell's ground, and returns the ground level that it went by. `world`
  * holds every mesh. Heights are in the scene's shifted space. */
 float ground_find(const struct world *world, const struct grid_frame *frame,
-                  const struct settings *settings, struct pool *pool, float *heights);
+                  const struct settings *settings, struct pool *pool, float *heights,
+                  struct report *report);

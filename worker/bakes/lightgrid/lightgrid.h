@@ -2,10 +2,10 @@
  * "grid-file" writes it. */
 #pragma once
 
-#include "worker/scene/scene.h"
 #include "worker/task/task.h"
 
-void lightgrid_plan(json_t *plan, const struct geometry *geometry, const struct settings *settings);
+/* Fails if an uploaded grid or the region to rebake cannot be used. */
+bool lightgrid_plan(struct task *task, struct error *error);
 bool lightgrid_run_ground(struct task *task, struct error *error);
 bool lightgrid_run_cells(struct task *task, struct error *error);
 bool lightgrid_run_file(struct task *task, struct error *error);
