@@ -29,8 +29,10 @@ vec3 encoded(vec3 color) {
 
 void fragment() {
 	vec2 uv = UV * uv_region.xy + uv_region.zw;
-	vec4 color = albedo * texture(texture_albedo, uv);
-	//if colored: color *= COLOR;
+	vec4 tint = vec4(1.0);
+	//if colored: tint = COLOR;
+	//if in_gamma: tint.rgb = encoded(tint.rgb);
+	vec4 color = albedo * tint * texture(texture_albedo, uv);
 	//if masked: if (color.a < alpha_cutoff) { discard; }
 	//if blended: ALPHA = color.a;
 	//if bumpy: NORMALMAP = texture(texture_normal, uv).rgb;
