@@ -141,23 +141,28 @@ int64_t db_query_integer(struct db *db, const char *sql, const struct db_value *
     return value;
 }
 
+static json_t *read_row(sqlite3_stmt *statement)
+{
+    json_t *row = json_object();
+    for (int i = 0, count = sqlite3_column_count(statement); i < count; i++)
+        json_object_set_new_nocheck(row, sqlite3_column_name(statement, i),
+                                    read_value(statement, i));
+    return row;
+}
+
 json_t *db_query_rows(struct db *db, const char *sql, const struct db_value *values)
 {
     json_t *rows = json_array();
-    for (sqlite3_stmt *statement = start(db, sql, values); step(db, statement);) {
-        json_t *row = json_object();
-        for (int i = 0; i < sqlite3_column_count(statement); i++)
-            json_object_set_new(row, sqlite3_column_name(statement, i), read_value(statement, i));
-        json_array_append_new(rows, row);
-    }
+    for (sqlite3_stmt *statement = start(db, sql, values); step(db, statement);)
+        json_array_append_new(rows, read_row(statement));
     return rows;
 }
 
 json_t *db_query_row(struct db *db, const char *sql, const struct db_value *values)
 {
-    json_t *rows = db_query_rows(db, sql, values);
-    json_t *row = json_incref(json_array_get(rows, 0));
-    json_decref(rows);
+    json_t *row = NULL;
+    for (sqlite3_stmt *statement = start(db, sql, values); step(db, statement);)
+        row = row ? row : read_row(statement);
     return row;
 }
 

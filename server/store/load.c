@@ -7,21 +7,19 @@
 json_t *store_view_load(struct db *db)
 {
     /* Every unfinished job has an open stage, so these counts never read the jobs of the past. */
-    return db_row(
-        db,
-        "SELECT (SELECT count(DISTINCT job) FROM queue) - running AS jobs_queued,"
-        " running AS jobs_running,"
-        " (SELECT coalesce(sum(ready), 0) FROM queue AS q WHERE " IS_RUNNABLE(
-            "q") ")"
-                 "  AS chunks_queued,"
-                 " (SELECT count(*) FROM leases) AS chunks_running,"
-                 " (SELECT count(*) FROM workers WHERE NOT lost) AS workers,"
-                 " (SELECT sum(busy) FROM projects) AS workers_busy,"
-                 " (SELECT count(set_aside_at) FROM workers WHERE NOT lost) AS workers_set_aside,"
-                 " chunks_done AS chunks_done_total, chunks_failed AS chunks_failed_total,"
-                 " chunks_lost AS chunks_lost_total, chunks_doubled AS chunks_doubled_total,"
-                 " baker_seconds AS baker_seconds_total, disk_full"
-                 " FROM totals, (SELECT count(*) AS running FROM jobs WHERE state = 'running')");
+    return db_row(db,
+                  "SELECT (SELECT count(DISTINCT job) FROM queue) - running AS jobs_queued,"
+                  " running AS jobs_running,"
+                  " (SELECT coalesce(sum(ready), 0) FROM queue AS q WHERE" IS_RUNNABLE
+                  ") AS chunks_queued,"
+                  " (SELECT count(*) FROM leases) AS chunks_running,"
+                  " (SELECT count(*) FROM workers WHERE NOT lost) AS workers,"
+                  " (SELECT sum(busy) FROM projects) AS workers_busy,"
+                  " (SELECT count(set_aside_at) FROM workers WHERE NOT lost) AS workers_set_aside,"
+                  " chunks_done AS chunks_done_total, chunks_failed AS chunks_failed_total,"
+                  " chunks_lost AS chunks_lost_total, chunks_doubled AS chunks_doubled_total,"
+                  " baker_seconds AS baker_seconds_total, disk_full"
+                  " FROM totals, (SELECT count(*) AS running FROM jobs WHERE state = 'running')");
 }
 
 bool store_note_disk(struct db *db, bool full)

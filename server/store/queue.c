@@ -19,26 +19,22 @@
 /* A worker this many times as fast as a chunk's holder need not wait until the chunk is late. */
 #define MUCH_FASTER 3.0
 
-/* How little a worker is trusted with the chunk `c`, which has failed before. */
-#define DISTRUST(worker)                                                                     \
-    "(3 * EXISTS (SELECT 1 FROM failures AS f WHERE f.stage = c.stage AND f.chunk = c.chunk" \
-    " AND f.worker = " worker ".number) + iif(" worker ".streak, 2, NOT " worker ".chunks_done))"
+/* Finding each a rival reads every idle worker, so the rest wait for the next round. */
+#define STRAGGLERS_PER_ROUND 32
+
+/* How little the worker `w` is trusted with the chunk `c`, which has failed before. */
+#define DISTRUST                                                                             \
+    " 3 * EXISTS (SELECT 1 FROM failures AS f WHERE f.stage = c.stage AND f.chunk = c.chunk" \
+    " AND f.worker = w.number) + iif(w.streak, 2, NOT w.chunks_done)"
 
 /* The first chunk of `q` that the worker ?1 may take. One that has failed goes to the most trusted
  * workers, so that a few broken ones cannot fail a job. With ?3, the worker may take no other. */
-#define FIRST_CHUNK                                                                                \
-    "SELECT q.job, q.stage, q.priority, (SELECT chunk FROM chunks AS c"                            \
-    "  INDEXED BY chunks_ready WHERE c.stage = q.stage AND c.ready AND iif(c.failures,"            \
-    "  NOT EXISTS (SELECT 1 FROM workers AS o WHERE o.available AND " FITS(                        \
-        "o",                                                                                       \
-        "q") "   AND " DISTRUST("o") " < " DISTRUST("w") "), NOT ?3) ORDER BY chunk LIMIT 1) AS "  \
-                                                         "next"                                    \
-                                                         " FROM workers AS w CROSS JOIN queue AS " \
-                                                         "q"                                       \
-                                                         " WHERE w.number = ?1 AND " IS_RUNNABLE(  \
-                                                             "q") " AND " FITS("w",                \
-                                                                               "q") " AND next "   \
-                                                                                    "IS NOT NULL"
+#define FIRST_CHUNK                                                                             \
+    "SELECT q.job, q.stage, q.priority, (SELECT chunk FROM chunks AS c INDEXED BY chunks_ready" \
+    "  WHERE c.stage = q.stage AND c.ready AND iif(c.failures," DISTRUST " <="                  \
+    "   (SELECT min(" DISTRUST ") FROM workers AS w WHERE w.available AND" FITS "), NOT ?3)"    \
+    "  ORDER BY chunk LIMIT 1) AS next FROM workers AS w CROSS JOIN queue AS q"                 \
+    " WHERE w.number = ?1 AND" IS_RUNNABLE " AND" FITS " AND next IS NOT NULL"
 
 /* A worker that fails chunk after chunk gets no fresh one until it is known whose fault that is. */
 static bool is_on_probation(struct db *db, const json_t *worker)
@@ -72,14 +68,13 @@ static json_t *choose_in_project(struct db *db, const json_t *worker, int64_t pr
  * shares out a single worker. */
 static json_t *choose_fairly(struct db *db, const json_t *worker)
 {
-    json_t *projects = db_column(
-        db,
-        "SELECT id FROM projects WHERE EXISTS"
-        " (SELECT 1 FROM queue AS q WHERE project = id AND " IS_RUNNABLE(
-            "q") ")"
-                 " ORDER BY 1.0 * (busy - (id = ?1 AND ?2)) / share, used - (id = ?1) * ?3",
-        INT(field_integer(worker, "project")), INT(field_integer(worker, "held")),
-        REAL(TURN_SECONDS));
+    json_t *projects =
+        db_column(db,
+                  "SELECT id FROM projects WHERE EXISTS"
+                  " (SELECT 1 FROM queue AS q WHERE project = id AND" IS_RUNNABLE ")"
+                  " ORDER BY 1.0 * (busy - (id = ?1 AND ?2)) / share, used - (id = ?1) * ?3",
+                  INT(field_integer(worker, "project")), INT(field_integer(worker, "held")),
+                  REAL(TURN_SECONDS));
     json_t *choice = NULL;
     for (size_t i = 0; !choice && i < json_array_size(projects); i++)
         choice = choose_in_project(db, worker, json_integer_value(json_array_get(projects, i)));
@@ -113,7 +108,7 @@ bool store_choose_chunk(struct db *db, int64_t number, struct chunk *chunk)
 
 static bool has_idle_worker(struct db *db)
 {
-    return db_integer(db, "SELECT 1 FROM workers AS w WHERE " IS_IDLE("w") " LIMIT 1");
+    return db_integer(db, "SELECT 1 FROM workers AS w WHERE" IS_IDLE " LIMIT 1");
 }
 
 json_t *store_choose_idle_workers(struct db *db)
@@ -123,17 +118,13 @@ json_t *store_choose_idle_workers(struct db *db)
     /* A few more than there are chunks, since those that failed a chunk may not take it. */
     return db_column(
         db,
-        "WITH runnable AS MATERIALIZED (SELECT * FROM queue AS q WHERE " IS_RUNNABLE(
-            "q") "),"
-                 " least AS MATERIALIZED (SELECT min(memory) AS memory, features FROM runnable "
-                 "GROUP BY 2)"
-                 " SELECT number FROM workers AS w WHERE EXISTS (SELECT 1 FROM runnable) "
-                 "AND " IS_IDLE("w") " AND EXISTS (SELECT 1 FROM least WHERE " FITS(
-                     "w", "least") ")"
-                                   " ORDER BY streak > 0, speed * ?1 < 1, job IN (SELECT job FROM "
-                                   "runnable) DESC,"
-                                   "  scene IN (SELECT scene FROM runnable) DESC, speed DESC"
-                                   " LIMIT (SELECT coalesce(sum(ready) + ?2, 0) FROM runnable)",
+        "WITH runnable AS MATERIALIZED (SELECT * FROM queue AS q WHERE" IS_RUNNABLE "),"
+        " least AS MATERIALIZED (SELECT min(memory) AS memory, features FROM runnable GROUP BY 2)"
+        " SELECT number FROM workers AS w WHERE EXISTS (SELECT 1 FROM runnable) AND" IS_IDLE
+        " AND EXISTS (SELECT 1 FROM least AS q WHERE" FITS ")"
+        " ORDER BY streak > 0, speed * ?1 < 1, job IN (SELECT job FROM runnable) DESC,"
+        "  scene IN (SELECT scene FROM runnable) DESC, speed DESC"
+        " LIMIT (SELECT coalesce(sum(ready) + ?2, 0) FROM runnable)",
         REAL(MUCH_FASTER), INT(MAX_CHUNK_FAILURES));
 }
 
@@ -159,13 +150,9 @@ void store_recall_chunks(struct db *db)
         return;
     db_run(db, "UPDATE leases SET recalled = 1 WHERE token IN (SELECT token FROM leases AS l"
                " JOIN queue AS q USING (stage) WHERE started_at IS NULL AND NOT recalled AND EXISTS"
-               "  (SELECT 1 FROM workers AS w WHERE " IS_IDLE("w") " AND NOT streak AND " FITS(
-                   "w", "q") ") LIMIT max(0, (SELECT count(*) FROM workers AS "
-                             "w WHERE " IS_IDLE("w") ") -"
-                                                     "  (SELECT count(*) FROM "
-                                                     "leases WHERE started_at "
-                                                     "IS NULL AND "
-                                                     "recalled)))");
+               "  (SELECT 1 FROM workers AS w WHERE" IS_IDLE " AND NOT streak AND" FITS ")"
+               " LIMIT max(0, (SELECT count(*) FROM workers AS w WHERE" IS_IDLE ") -"
+               "  (SELECT count(*) FROM leases WHERE started_at IS NULL AND recalled)))");
 }
 
 json_t *store_list_stragglers(struct db *db)
@@ -177,16 +164,14 @@ json_t *store_list_stragglers(struct db *db)
         "SELECT token FROM leases AS l CROSS JOIN workers AS h ON h.number = l.worker"
         " CROSS JOIN stages AS s ON s.id = l.stage CROSS JOIN queue AS q ON q.stage = l.stage"
         " WHERE NOT paused AND l.started_at IS NOT NULL"
-        " AND (h.speed * ?2 < (SELECT min(max(speed), 1) FROM workers AS w WHERE " IS_IDLE(
-            "w") ")"
-                 "  OR ?1 - l.started_at > CASE WHEN s.chunks_done THEN ?3 * baker_seconds / "
-                 "s.chunks_done + ?4"
-                 "   WHEN s.chunks = 1 AND NOT spent THEN ?5 ELSE ?6 END)"
-                 " AND (SELECT count(*) FROM leases WHERE stage = l.stage AND chunk = l.chunk) = 1"
-                 " ORDER BY l.started_at LIMIT (SELECT count(*) FROM workers AS w WHERE " IS_IDLE(
-                     "w") ")",
+        " AND (h.speed * ?2 < (SELECT min(max(speed), 1) FROM workers AS w WHERE" IS_IDLE ")"
+        "  OR ?1 - l.started_at > CASE"
+        "   WHEN s.chunks_done THEN ?3 * baker_seconds / s.chunks_done + ?4"
+        "   WHEN s.chunks = 1 AND NOT spent THEN ?5 ELSE ?6 END)"
+        " AND (SELECT count(*) FROM leases WHERE stage = l.stage AND chunk = l.chunk) = 1"
+        " ORDER BY l.started_at LIMIT ?7",
         REAL(clock_wall()), REAL(MUCH_FASTER), REAL(LATE_FACTOR), REAL(LATE_SECONDS),
-        REAL(LATE_UNTRIED_SECONDS), REAL(LATE_UNMEASURED_SECONDS));
+        REAL(LATE_UNTRIED_SECONDS), REAL(LATE_UNMEASURED_SECONDS), INT(STRAGGLERS_PER_ROUND));
 }
 
 int64_t store_choose_rival(struct db *db, const char *token)
@@ -196,8 +181,8 @@ int64_t store_choose_rival(struct db *db, const char *token)
         db,
         "SELECT w.number FROM leases AS l CROSS JOIN workers AS h ON h.number = l.worker"
         " CROSS JOIN queue AS q ON q.stage = l.stage CROSS JOIN workers AS w"
-        " WHERE token = ?1 AND " IS_IDLE("w") " AND NOT w.streak AND " FITS(
-            "w", "q") " AND NOT (w.local AND h.local) AND w.speed * ?2 > min(h.speed, 1)"
-                      " ORDER BY w.speed * ?2 < 1, w.job = l.job DESC, w.speed DESC LIMIT 1",
+        " WHERE token = ?1 AND" IS_IDLE " AND NOT w.streak AND" FITS
+        " AND NOT (w.local AND h.local) AND w.speed * ?2 > min(h.speed, 1)"
+        " ORDER BY w.speed * ?2 < 1, w.job = l.job DESC, w.speed DESC LIMIT 1",
         TEXT(token), REAL(MUCH_FASTER));
 }

@@ -69,25 +69,23 @@ bool store_retry_job(struct db *db, int64_t job, struct error *error)
     return true;
 }
 
-/* The SQL that gives a number of bytes in words. */
-#define SQL_SIZE(bytes) \
-    "iif(" bytes " < 1e9, printf('%.0f MB', " bytes " / 1e6), printf('%.1f GB', " bytes " / 1e9))"
+/* A column `bytes`, in words. */
+#define IN_WORDS "iif(bytes < 1e9, printf('%.0f MB', bytes / 1e6), printf('%.1f GB', bytes / 1e9))"
 
 /* False if each unfinished stage has a worker that could take it: an available one, or with
  * `any_state` one that the farm knows. There must be some such worker. */
 static bool find_unmet_need(struct db *db, int64_t job, bool any_state, struct error *need)
 {
-    /* clang-format off */
-    json_t *row = db_row(db,
-        "SELECT name, " SQL_SIZE("memory") " AS needed,"
-        " (SELECT group_concat(value, ' and ') FROM json_each(s.features)) AS features,"
-        " (SELECT " SQL_SIZE("w.memory") " FROM workers AS w WHERE (?2 OR available)"
-        "  AND " HAS_FEATURES("w", "s") " ORDER BY w.memory DESC) AS largest"
-        " FROM stages AS s WHERE job = ?1 AND state != 'done' AND chunks AND NOT EXISTS"
-        " (SELECT 1 FROM workers AS w WHERE (?2 OR available) AND " FITS("w", "s") ")"
-        " ORDER BY memory DESC LIMIT 1",
-        INT(job), INT(any_state));
-    /* clang-format on */
+    json_t *row =
+        db_row(db,
+               "SELECT name, (SELECT " IN_WORDS " FROM (SELECT q.memory AS bytes)) AS needed,"
+               " (SELECT group_concat(value, ' and ') FROM json_each(q.features)) AS features,"
+               " (SELECT " IN_WORDS " FROM (SELECT w.memory AS bytes FROM workers AS w"
+               "  WHERE (?2 OR available) AND" HAS_FEATURES ") ORDER BY bytes DESC) AS largest"
+               " FROM stages AS q WHERE job = ?1 AND state != 'done' AND chunks"
+               " AND NOT EXISTS (SELECT 1 FROM workers AS w WHERE (?2 OR available) AND" FITS ")"
+               " ORDER BY memory DESC LIMIT 1",
+               INT(job), INT(any_state));
     bool found = row;
     const char *features = field_text(row, "features");
     if (*field_text(row, "largest"))

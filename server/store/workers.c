@@ -151,6 +151,8 @@ void store_drain_worker(struct db *db, int64_t worker, bool drained)
                INT(worker));
 }
 
+#define JOINED_AT SQL_DATE("joined_at")
+
 json_t *store_view_workers(struct db *db, int64_t project, int64_t worker)
 {
     json_t *workers = db_rows(
@@ -160,16 +162,12 @@ json_t *store_view_workers(struct db *db, int64_t project, int64_t worker)
         "  ELSE iif(held, 'draining', 'drained') END AS state,"
         " reason, iif(local, 'true', 'false') AS local, threads, nullif(memory, 0) AS memory,"
         " features, iif(spent, round(speed, 2), NULL) AS speed, chunks_done, chunks_failed,"
-        " " SQL_DATE(
-            "joined_at") " AS joined_at,"
-                         " round(?3 - seen, 1) AS silent_seconds,"
-                         " (SELECT json_object('job', j.id, 'job_name', j.name, 'stage', s.name, "
-                         "'chunk', chunk,"
-                         "   'seconds', round(max(?4 - l.started_at, 0), 1)) FROM leases AS l"
-                         "  JOIN stages AS s ON s.id = l.stage JOIN jobs AS j ON j.number = l.job"
-                         "  WHERE worker = w.number AND l.started_at IS NOT NULL AND j.project = "
-                         "?1) AS chunk"
-                         " FROM workers AS w WHERE ?2 IN (0, w.number) ORDER BY w.name, joined_at",
+        " " JOINED_AT " AS joined_at, round(?3 - seen, 1) AS silent_seconds,"
+        " (SELECT json_object('job', j.id, 'job_name', j.name, 'stage', s.name, 'chunk', chunk,"
+        "   'seconds', round(max(?4 - l.started_at, 0), 1)) FROM leases AS l"
+        "  JOIN stages AS s ON s.id = l.stage JOIN jobs AS j ON j.number = l.job"
+        "  WHERE worker = w.number AND l.started_at IS NOT NULL AND j.project = ?1) AS chunk"
+        " FROM workers AS w WHERE ?2 IN (0, w.number) ORDER BY w.name, joined_at",
         INT(project), INT(worker), REAL(clock_steady()), REAL(clock_wall()));
     size_t i;
     json_t *row;

@@ -203,7 +203,8 @@ def time_with_workers(slownesses: list[int]) -> float:
             *(stage(f"bounce{index}", 16, [f"bounce{index - 1}" if index else "import"],
                     seconds=0.1) for index in range(4)),
             stage("texels", 128, ["atlas", "bounce3"], seconds=0.25),
-            stage("pages", 4, ["texels"], seconds=0.3), stage("manifest", 1, ["pages"], seconds=0.05)]
+            stage("pages", 4, ["texels"], seconds=0.3),
+            stage("manifest", 1, ["pages"], seconds=0.05)]
     with open_farm() as farm:
         for count, slowness in enumerate(slownesses, 1):
             farm.start_worker(FAKE_SLOWNESS=slowness)

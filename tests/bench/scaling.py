@@ -121,7 +121,8 @@ def project(scene: str, stages: list[Stage]) -> str:
     large = [enlarge(stage) for stage in stages]
     alone = sum(simulate(large, 1)[0].values())
     lines += [f"\nProjected: {LARGE_PAGES} pages of {LARGE_SIDE}, in"
-              f" {sum(stage.chunks for stage in large):,} chunks, on workers of {THREADS} threads.\n",
+              f" {sum(stage.chunks for stage in large):,} chunks,"
+              f" on workers of {THREADS} threads.\n",
               "| Workers | Seconds | Times as fast as one | GB moved | The limit |",
               "|---|---|---|---|---|"]
     for workers in (1, 10, 100, 1000):

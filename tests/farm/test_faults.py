@@ -102,7 +102,8 @@ class Relay:
     def accept(self):
         with contextlib.suppress(OSError):
             while True:
-                pair = [self.listener.accept()[0], socket.create_connection(("127.0.0.1", self.port))]
+                near, _ = self.listener.accept()
+                pair = [near, socket.create_connection(("127.0.0.1", self.port))]
                 self.sockets += pair
                 for ends in (pair, pair[::-1]):
                     threading.Thread(target=self.copy, args=ends, daemon=True).start()

@@ -311,7 +311,8 @@ class Views(SchedulingTest):
         self.assertEqual([view[key] for key in ("state", "threads", "features", "chunks_done")],
                          ["busy", 8, ["oidn"], 3])
         self.assertAlmostEqual(view["speed"], 0.5, delta=0.02)
-        self.assertEqual([view["chunk"][key] for key in ("job", "stage", "chunk")], [job, "bake", 2])
+        self.assertEqual([view["chunk"][key] for key in ("job", "stage", "chunk")],
+                         [job, "bake", 2])
         start = time.time()
         wait_until(lambda: any(sample["time"] > start
                                for sample in self.server.get("/farm").json["history"]), "a sample")
@@ -345,7 +346,8 @@ class Views(SchedulingTest):
         load, views = self.server.get("/farm").json, [self.server.job(job) for job in jobs]
         queued = sum(self.chunks(view["id"])[0].count("q") for view in views if not view["paused"])
         self.assertEqual(
-            [load[key] for key in ("chunks_queued", "chunks_running", "workers_busy", "jobs_queued")],
+            [load["chunks_queued"], load["chunks_running"], load["workers_busy"],
+             load["jobs_queued"]],
             [queued, sum(held), sum(map(bool, held)), [v["state"] for v in views].count("queued")])
         for job in jobs:
             self.server.request("DELETE", f"/jobs/{job}")
