@@ -90,7 +90,15 @@ async function compareKtx2(manifest, unit, level = "level") {
 }
 
 await test("three.js", async (suite) => {
-  const manifest = yard.bakeYard(folder, { target: "threejs", preview: true, output_name: "Y é" });
+  const manifest = yard.bakeYard(folder, {
+    target: "threejs",
+    preview: true,
+    output_name: "Y é",
+    // Probes lie at the centres of pixels.
+    "volume.min": "-3.71875,0.25,-3.71875",
+    "volume.max": "3.78125,2.75,3.78125",
+    "volume.density": 6,
+  });
   await page.goto("http://localhost/");
 
   await suite.test("a light that is not baked shines on top", async (t) => {
@@ -102,6 +110,26 @@ await test("three.js", async (suite) => {
       ({ scene }) => void (scene.getObjectByName("Live").visible = false),
     );
     t.diagnostic(yard.assertYard(pixels));
+  });
+
+  await suite.test("the volume lights moving objects, in the sun and in the shade", async (t) => {
+    const spots = [
+      { at: [3.15, -0.6], shaded: false },
+      { at: [0.65, -3.1], shaded: true },
+    ];
+    const pixels = await render(({ THREE, scene }, places) => {
+      const geometry = new THREE.PlaneGeometry(0.1, 0.1).rotateX(-Math.PI / 2);
+      const material = new THREE.MeshLambertMaterial({ color: new THREE.Color(0.5, 0.5, 0.5) });
+      for (const { at } of places) {
+        scene.add(
+          new THREE.Mesh(geometry, material).translateX(at[0]).translateY(1).translateZ(at[1]),
+        );
+      }
+    }, spots);
+    for (const { at, shaded } of spots) {
+      const light = 0.5 * yard.EXPOSURE * yard.white({ shaded });
+      t.diagnostic(`error ${yard.assertSpot(pixels, at, [light, light, light]).toFixed(3)}`);
+    }
   });
 
   await suite.test("ambient light and the environment do not count twice", async () => {
@@ -119,6 +147,21 @@ await test("three.js", async (suite) => {
     const worst = await compareKtx2(manifest, Math.PI);
     t.diagnostic(`largest error ${worst.toFixed(2)} steps`);
     assert.ok(worst <= 0.51);
+  });
+
+  await suite.test("the 3D KTX2 has the sun on the sides that face up", async () => {
+    const example = await page.waitForFunction(() => window.example);
+    const { size, words } = await example.evaluate(async ({ renderer }, file) => {
+      const { KTX2Loader } = await import("three/addons/loaders/KTX2Loader.js");
+      const { image } = await new KTX2Loader().detectSupport(renderer).loadAsync(`level/${file}`);
+      return { size: [image.width, image.height, image.depth], words: [...image.data] };
+    }, manifest.volume.cubes);
+    const [nx, ny, nz] = manifest.volume.counts;
+    assert.deepEqual(size, [nx, 2 * ny, 3 * nz]);
+    // The probe at x = 3.1, z = -0.6 is in the open.
+    const word = words[nx - 1 + nx * 2 * ny * (nz + 2)];
+    const red = (word & 511) * 2 ** ((word >>> 27) - 24);
+    assert.ok(Math.abs(red / yard.white({}) - 1) < 0.02, `${red}`);
   });
 
   await suite.test("Bevy's pages hold the EXR, even past the format's range", async () => {

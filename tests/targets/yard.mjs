@@ -40,8 +40,6 @@ export const TILES = [
   { instanced: true, mesh: 0, at: [2.5, 2.5], shaded: [1, -1] },
 ];
 export const DIFFUSE_TILES = TILES.filter((tile) => !MATERIALS[tile.mesh].metallicFactor);
-/** Where a moving object can stand. */
-export const FREE_SPOT = [2.5, 0];
 
 function yard() {
   const copies = TILES.filter((tile) => tile.instanced);
