@@ -26,8 +26,10 @@ static bool check_id(const char *key, const char *text, struct error *error)
  * alike whether they exist or not. */
 static int64_t reach_project(struct request *request, const char *name, bool may_add)
 {
+    if (!name)
+        return request->access.project;
     struct db *db = request->farm->db;
-    int64_t project = name ? store_find_project(db, name) : request->access.project;
+    int64_t project = store_find_project(db, name);
     if (!is_operator(request) && project != request->access.project) {
         error_format(&request->error, ERROR_FORBIDDEN, "this token does not belong to project %s",
                      name);

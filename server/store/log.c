@@ -35,7 +35,8 @@ json_t *store_view_log(struct db *db, int64_t job)
         "  printf('stage %s started, with %d chunk%s', name, chunks, iif(chunks = 1, '', 's'))"
         "  FROM stages WHERE job = ?1 AND started_at < coalesce(ended_at, 1e99)"
         " UNION ALL SELECT ended_at,"
-        "  printf('stage %s finished, after %.3f s in bakers', name, baker_seconds)"
+        "  printf(iif(reused, 'stage %s was reused', 'stage %s finished, after %.3f s in bakers'),"
+        "   name, baker_seconds)"
         "  FROM stages WHERE job = ?1 AND ended_at IS NOT NULL) ORDER BY time",
         INT(job));
 }
