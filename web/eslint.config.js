@@ -8,9 +8,10 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error" } },
   {
-    files: ["tests/**/*.{js,cjs,mjs}"],
+    files: ["tests/**/*.{js,cjs,mjs}", "web/build.mjs"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
+  { files: ["worker/**/*.js"], languageOptions: { globals: globals.browser } },
   ...typescript.config({
     files: ["web/src/**/*.{ts,tsx}"],
     extends: typescript.configs.recommendedTypeChecked,

@@ -1,2 +1,5 @@
-TESTS += tests/web/test_dashboard.mjs
-EXTRA_DIST += tests/web/support.mjs tests/web/test_dashboard.mjs
+WEB_TESTS = tests/web/test_assets.mjs tests/web/test_dashboard.mjs tests/web/test_viewer.mjs
+TESTS += $(WEB_TESTS)
+EXTRA_DIST += $(WEB_TESTS) tests/web/support.mjs tests/web/visit.mjs tests/web/yard.mjs
+# The browser's tests would take long under the sanitizers, and show nothing new.
+AM_TESTS_ENVIRONMENT += export BAKEFARM_SANITIZED='$(SANITIZE)';

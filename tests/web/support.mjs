@@ -1,4 +1,5 @@
 // A real farm and a real Chromium, both on loopback and in a temporary folder.
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -8,7 +9,7 @@ import { delimiter, join } from "node:path";
 
 const AUTOMAKE_SKIP = 77;
 
-function skip(reason) {
+export function skip(reason) {
   console.log(`skipped: ${reason}`);
   process.exit(AUTOMAKE_SKIP);
 }
@@ -22,7 +23,8 @@ export function launchChromium() {
   if (!existsSync(new URL("node_modules", web))) skip("run web/bundle --tools-only first");
   // With no locale set, Chromium cannot open a file whose name has an accent.
   const env = { ...process.env, LC_ALL: "C.UTF-8" };
-  return createRequire(web)("playwright-core").chromium.launch({ executablePath, env });
+  const args = ["--enable-unsafe-swiftshader"];
+  return createRequire(web)("playwright-core").chromium.launch({ executablePath, env, args });
 }
 
 async function stop(child, signal) {
@@ -53,9 +55,37 @@ export class Farm {
     this.worker = this.#spawn("worker", "--server", this.url);
   }
 
-  async get(path) {
+  request(path, init = {}) {
     const headers = { Authorization: `Bearer ${this.token}` };
-    return (await fetch(`${this.url}api/v1/${path}`, { headers })).json();
+    return fetch(`${this.url}api/v1/${path}`, { ...init, headers });
+  }
+
+  async get(path) {
+    return (await this.request(path)).json();
+  }
+
+  /** A part is a text, or a file's name and content. */
+  async submit(parts) {
+    const body = new FormData();
+    for (const [key, part] of Object.entries(parts)) {
+      if (Array.isArray(part)) body.append(key, new Blob([part[1]]), part[0]);
+      else body.append(key, part);
+    }
+    const answer = await (await this.request("jobs", { method: "POST", body })).json();
+    assert.ok(answer.id, answer.detail);
+    return answer;
+  }
+
+  async bake(parts) {
+    const job = await this.get(`jobs/${(await this.submit(parts)).id}?wait=240`);
+    assert.equal(job.state, "succeeded", job.error?.message);
+    return job;
+  }
+
+  async artifact(job, name) {
+    return Buffer.from(
+      await (await this.request(`jobs/${job.id}/artifacts/${name}`)).arrayBuffer(),
+    );
   }
 
   async close() {
@@ -72,12 +102,17 @@ export class Farm {
   }
 }
 
-/** Drops files or folders on the page as a file manager would. */
-export async function drop(page, ...files) {
-  const session = await page.context().newCDPSession(page);
-  const data = { items: [], files, dragOperationsMask: 1 };
-  for (const type of ["dragEnter", "dragOver", "drop"]) {
-    await session.send("Input.dispatchDragEvent", { type, x: 200, y: 200, data });
+/** The page's script and all that it imports at once, each with the bytes that were sent. */
+export async function firstScripts(farm) {
+  const names = new Set([/src="(.*\.js)"/.exec(await (await fetch(farm.url)).text())[1]]);
+  const scripts = [];
+  for (const name of names) {
+    const response = await fetch(farm.url + name);
+    const text = await response.text();
+    scripts.push({ name, text, sent: Number(response.headers.get("content-length")) });
+    for (const [, more] of text.matchAll(/(?:(?:from|import)"\.\/|"(?=feed))([\w-]+\.js)"/g)) {
+      names.add(more);
+    }
   }
-  await session.detach();
+  return scripts;
 }

@@ -1,38 +1,40 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import { Failure } from "./action";
+import { useTitle } from "./route";
+import { Failure } from "./ui/action";
 
-export function Login(props: { refused: boolean; onToken: (token: string) => void }): VNode {
+export function Login(props: { refusal: string | null; onToken: (token: string) => void }): VNode {
   const [token, setToken] = useState("");
+  useTitle("Log in");
   return (
     <main class="login">
       <form
-        class="card"
         onSubmit={(event) => {
           event.preventDefault();
           props.onToken(token.trim());
         }}
       >
-        <h1>
-          <img src="icon.svg" alt="" />
-          bakefarm
-        </h1>
-        <label for="token">Token</label>
-        <input
-          id="token"
-          type="password"
-          required
-          pattern="\s*[!-~]+\s*"
-          autocomplete="current-password"
-          value={token}
-          onInput={(event) => setToken(event.currentTarget.value)}
-        />
-        <p class="muted">
-          A new farm writes its first token to <code>admin.token</code> in its data folder.
-        </p>
-        {props.refused && <Failure message="The farm does not know that token." />}
+        <img src="icon.svg" alt="" />
+        <h1>Log in to bakefarm</h1>
+        <label class="field">
+          Token
+          <input
+            type="password"
+            required
+            autofocus
+            pattern="\s*[!-~]+\s*"
+            autocomplete="current-password"
+            value={token}
+            onInput={(event) => setToken(event.currentTarget.value)}
+          />
+        </label>
+        {props.refusal && <Failure message={props.refusal} />}
         <button class="primary">Log in</button>
+        <p class="muted">
+          Ask the farm's admin for one. A new farm writes its first to <code>admin.token</code> in
+          its data folder.
+        </p>
       </form>
     </main>
   );

@@ -1,65 +1,50 @@
-import "./theme.css";
-import "./layout.css";
+import "./styles/theme.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/jobs.css";
+import "./styles/submit.css";
+import "./styles/farm.css";
+import "./styles/viewer.css";
 
 import { render, type VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 
-import { Api } from "./api";
-import { JobList } from "./job_list";
-import { JobPage, Placeholder } from "./job_page";
-import { useJobs } from "./live";
+import { Api } from "./api/client";
+import { Feed } from "./api/feed";
+import { ConnectionContext, useLoad } from "./api/hooks";
+import type { Identity } from "./api/types";
 import { Login } from "./login";
-import { jobLink, useSession } from "./session";
-import { Submit } from "./submit";
+import { applyTheme, useToken } from "./session";
+import { Shell } from "./shell";
 
-function Dashboard(props: { api: Api; jobId: string | null; onLogOut: () => void }): VNode {
-  const { api, jobId } = props;
-  const { jobs, offline, refresh } = useJobs(api);
-  const shownId = jobId ?? jobs?.[0]?.id ?? null;
+function Connected(props: { token: string; onLogOut: (reason: string | null) => void }): VNode {
+  const { token, onLogOut } = props;
+  const refused = (): void => onLogOut("The farm does not know that token.");
+  const [api, feed] = useMemo(() => [new Api(token, refused), new Feed()] as const, []);
+  const identity = useLoad((signal) => api.get<Identity>("whoami", signal), []).value;
+  useLayoutEffect(() => feed.listen(({ kind }) => kind === "refused" && refused()), []);
+  useLayoutEffect(() => feed.connect(token), []);
+  useLayoutEffect(() => {
+    if (identity?.role === "worker") onLogOut("That token is for workers. Use a person's token.");
+  }, [identity]);
+  const connection = useMemo(() => ({ api, feed, identity }), [identity]);
   return (
-    <>
-      <header class="bar">
-        <h1>
-          <img src="icon.svg" alt="" />
-          <a href="#">bakefarm</a>
-        </h1>
-        <span role="status">{offline && <span class="badge failed">Reconnecting…</span>}</span>
-        <button class="plain" onClick={props.onLogOut}>
-          Log out
-        </button>
-      </header>
-      <main class={jobId === null ? "columns" : "columns job-first"}>
-        <div class="side">
-          <Submit api={api} onSubmitted={({ id }) => location.assign(jobLink(id))} />
-          <JobList jobs={jobs} shownId={shownId} />
-        </div>
-        <div class="detail">
-          <a class="back" href="#">
-            ← All jobs
-          </a>
-          {shownId !== null && <JobPage key={shownId} api={api} id={shownId} onChange={refresh} />}
-          {shownId === null && jobs && (
-            <Placeholder
-              title="Your light appears here"
-              text="Drop a level anywhere on this page, and watch it bake."
-            />
-          )}
-        </div>
-      </main>
-    </>
+    <ConnectionContext.Provider value={connection}>
+      <Shell onLogOut={() => onLogOut(null)} />
+    </ConnectionContext.Provider>
   );
 }
 
 function App(): VNode {
-  const { token, jobId, setToken } = useSession();
-  const [refused, setRefused] = useState(false);
-  const logOut = (wasRefused: boolean): void => {
-    setRefused(wasRefused);
+  const [token, setToken] = useToken();
+  const [reason, setReason] = useState<string | null>(null);
+  const logOut = (why: string | null): void => {
+    setReason(why);
     setToken(null);
   };
-  const api = useMemo(() => (token ? new Api(token, () => logOut(true)) : null), [token]);
-  if (!api) return <Login refused={refused} onToken={setToken} />;
-  return <Dashboard key={token} api={api} jobId={jobId} onLogOut={() => logOut(false)} />;
+  if (!token) return <Login refusal={reason} onToken={setToken} />;
+  return <Connected key={token} token={token} onLogOut={logOut} />;
 }
 
+applyTheme();
 render(<App />, document.body);

@@ -1,49 +1,43 @@
-// What the URL's fragment and the browser's storage hold: the token and the job on show.
-import { useEffect, useState } from "preact/hooks";
+// What the browser's storage holds: the token and the theme.
+import { useLayoutEffect, useState } from "preact/hooks";
 
-const TOKEN_KEY = "bakefarm.token";
-
-export interface Session {
-  token: string | null;
-  jobId: string | null;
-  setToken: (token: string | null) => void;
-}
-
-export function jobLink(id: string): string {
-  return `#/jobs/${id}`;
-}
+/** Farms under several paths of one host share the storage, but not their tokens. */
+const TOKEN_KEY = `bakefarm.token:${new URL(".", location.href).pathname}`;
+const THEME_KEY = "bakefarm.theme";
 
 /** Moves a token from `#token=TOKEN` to storage, leaving none in the address bar or its Back list. */
-function takeTokenFromUrl(): void {
+function readToken(): string | null {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token === null) return;
-  localStorage.setItem(TOKEN_KEY, token);
-  history.replaceState(null, "", location.pathname);
+  if (token !== null) {
+    localStorage.setItem(TOKEN_KEY, token);
+    history.replaceState(null, "", location.pathname);
+  }
+  return localStorage.getItem(TOKEN_KEY);
 }
 
-function read(): Omit<Session, "setToken"> {
-  takeTokenFromUrl();
-  return {
-    token: localStorage.getItem(TOKEN_KEY),
-    jobId: /^#\/jobs\/([\w-]+)$/.exec(location.hash)?.[1] ?? null,
-  };
-}
-
-export function useSession(): Session {
-  const [state, setState] = useState(read);
-  useEffect(() => {
-    const update = (): void => setState(read());
+export function useToken(): [string | null, (token: string | null) => void] {
+  const [token, setToken] = useState(readToken);
+  useLayoutEffect(() => {
+    const update = (): void => setToken(readToken());
     addEventListener("hashchange", update);
     addEventListener("storage", update);
-    return () => {
-      removeEventListener("hashchange", update);
-      removeEventListener("storage", update);
-    };
   }, []);
-  const setToken = (token: string | null): void => {
-    if (token === null) localStorage.removeItem(TOKEN_KEY);
-    else localStorage.setItem(TOKEN_KEY, token);
-    setState(read());
+  const store = (next: string | null): void => {
+    if (next === null) localStorage.removeItem(TOKEN_KEY);
+    else localStorage.setItem(TOKEN_KEY, next);
+    setToken(next);
   };
-  return { ...state, setToken };
+  return [token, store];
+}
+
+export function applyTheme(): void {
+  document.documentElement.style.colorScheme = localStorage.getItem(THEME_KEY) ?? "";
+}
+
+/** Changing back follows the system again. */
+export function toggleTheme(): void {
+  const unusual = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  if (localStorage.getItem(THEME_KEY) === unusual) localStorage.removeItem(THEME_KEY);
+  else localStorage.setItem(THEME_KEY, unusual);
+  applyTheme();
 }

@@ -84,7 +84,7 @@ static void look_inside(const struct world *world, const struct rooms *rooms, st
         /* Lower places are under furniture. */
         if (rooms->headrooms[i] < 0.8f * headroom || !(reach > 0.1f * headroom))
             continue;
-        struct camera camera = {eye, {middle.x, eye.y - 0.12f * reach, middle.z}};
+        struct camera camera = {eye, {middle.x, eye.y - 0.12f * reach, middle.z}, true};
         float score = rate(world, &camera, headroom);
         rated++;
         if (score > best_score) {
@@ -112,7 +112,7 @@ static struct camera look_from_above(const struct geometry *geometry)
     vec3 middle = v3_lerp(v3_from(low), v3_from(high), 0.5f);
     float size = maxf(v3_length(v3_sub(v3_from(high), v3_from(low))),
                       0.01f * v3_length(box_size(geometry->bounds)));
-    return (struct camera){v3_madd(middle, (vec3){0.42f, 0.5f, 0.62f}, size), middle};
+    return (struct camera){v3_madd(middle, (vec3){0.42f, 0.5f, 0.62f}, size), middle, false};
 }
 
 struct camera camera_choose(const struct world *world, const struct site *sites, const vec3 *light,

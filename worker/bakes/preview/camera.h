@@ -10,6 +10,7 @@
 
 struct camera {
     vec3 eye, target;
+    bool inside;
 };
 
 /* `sites` are spread evenly over the scene, and `light` is theirs. */

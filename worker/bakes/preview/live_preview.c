@@ -53,10 +53,10 @@ bool live_preview_run(struct task *task, struct error *error)
 
     float exposure = thumbnail_render(task, &glance, &camera);
     vec3 sky = sky_gathered(&world->sky, (vec3){0, -1, 0}, v3_normalize((vec3){1, 1, 0}));
-    json_t *description =
-        json_pack("{s[fff] so so sf so}", "origin", geometry->origin[0], geometry->origin[1],
-                  geometry->origin[2], "eye", sketch_point(camera.eye), "target",
-                  sketch_point(camera.target), "exposure", exposure, "sky", sketch_point(sky));
+    json_t *description = json_pack(
+        "{s[fff] so so sb sf so}", "origin", geometry->origin[0], geometry->origin[1],
+        geometry->origin[2], "eye", sketch_point(camera.eye), "target", sketch_point(camera.target),
+        "inside", camera.inside, "exposure", exposure, "sky", sketch_point(sky));
     sketch_emit(task, &world->surfaces, description);
     task_emit(task, "preview/view.json", task_json_text(description));
     json_decref(description);

@@ -93,6 +93,9 @@ void sketch_emit(struct task *task, const struct surfaces *surfaces, json_t *des
     const struct geometry *geometry = surfaces->geometry;
     struct sketch sketch = {.numbers = mem_alloc(geometry->vertex_count, sizeof(uint32_t))};
     int least = least_octave(geometry);
+    double area = 0;
+    for (size_t i = 0; i < geometry->triangle_count; i++)
+        area += geometry_area(geometry, i);
     for (uint32_t i = 0; i < geometry->triangle_count && sketch.corners.count / 3 < MOST_TRIANGLES;
          i++) {
         bool is_glass = v3_mean(surface_material(surfaces, i)->transmission) > 0.5f;
@@ -108,8 +111,9 @@ void sketch_emit(struct task *task, const struct surfaces *surfaces, json_t *des
     file.size = append(file.data, file.size, sketch.corners.items, 4 * corners);
     task_emit(task, "preview/mesh.bin", file);
     json_object_update_new(description,
-                           json_pack("{sI sI so}", "vertices", (json_int_t)vertices, "triangles",
-                                     (json_int_t)corners / 3, "parts", list_parts(geometry)));
+                           json_pack("{sf sI sI so}", "area", area, "vertices",
+                                     (json_int_t)vertices, "triangles", (json_int_t)corners / 3,
+                                     "parts", list_parts(geometry)));
     free(sketch.positions.items);
     free(sketch.colors.items);
     free(sketch.corners.items);

@@ -5,7 +5,7 @@
 #include "worker/light/surface.h"
 #include "worker/task/task.h"
 
-/* Emits preview/mesh.bin, and adds `vertices`, `triangles` and `parts` to `description`. */
+/* Emits preview/mesh.bin, and adds `area`, `vertices`, `triangles` and `parts` to `description`. */
 void sketch_emit(struct task *task, const struct surfaces *surfaces, json_t *description);
 
 /* A new array. */

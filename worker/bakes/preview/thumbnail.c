@@ -10,12 +10,17 @@ enum {
     PIXELS = WIDTH * HEIGHT,
     BLOCK = 4,
     BLOCK_COLUMNS = WIDTH / BLOCK,
-    BLOCK_ROWS = HEIGHT / BLOCK
+    BLOCK_ROWS = HEIGHT / BLOCK,
+    BLOCKS = BLOCK_COLUMNS * BLOCK_ROWS,
+    BLUR_BLOCKS = 3
 };
 _Static_assert((int)WIDTH <= (int)RAY_BATCH, "a row is one batch");
 
 /* What the exposure takes the view's typical brightness to. */
-#define MIDDLE_GREY 0.16f
+#define INDOOR_GREY 0.17f
+#define OUTDOOR_GREY 0.3f
+/* Exposed. Seen from outside, a scene would vanish against the sky that lights it. */
+#define BACKDROP 0.006f
 
 struct pixel {
     int site; /* or -1 for the sky and for back faces */
@@ -27,8 +32,9 @@ struct picture {
     const struct world *world;
     const struct camera *camera;
     struct pixel pixels[PIXELS];
-    struct site sites[PIXELS], soft_sites[PIXELS / (BLOCK * BLOCK)];
-    vec3 sharp[PIXELS], soft[PIXELS / (BLOCK * BLOCK)];
+    struct site sites[PIXELS], soft_sites[BLOCKS];
+    vec3 sharp[PIXELS], soft[BLOCKS], blurred[BLOCKS];
+    int soft_pixels[BLOCKS];
     int blocks[BLOCK_ROWS][BLOCK_COLUMNS]; /* the soft site, or -1 */
     size_t site_count, soft_count;
 };
@@ -49,7 +55,9 @@ static void trace_row(void *context, size_t row, int thread)
         struct hit hit = rays_hit(&rays, x);
         vec3 ray = rays_direction(&rays, x);
         struct pixel *pixel = &picture->pixels[row * WIDTH + x];
-        *pixel = (struct pixel){.site = -1, .color = sky_gathered(&world->sky, ray, ray)};
+        *pixel = (struct pixel){.site = -1};
+        if (picture->camera->inside)
+            pixel->color = sky_gathered(&world->sky, ray, ray);
         if (hit.triangle == NO_TRIANGLE)
             continue;
         pixel->color =
@@ -78,52 +86,58 @@ static void list_sites(struct picture *picture)
         pixel->site = (int)picture->site_count++;
         int *block = &picture->blocks[i / WIDTH / BLOCK][i % WIDTH / BLOCK];
         if (*block < 0) {
-            site.pattern = (uint32_t)picture->soft_count;
+            site.pattern = pattern_place(i % WIDTH / BLOCK, (uint32_t)(i / WIDTH / BLOCK));
             *block = (int)picture->soft_count++;
+            picture->soft_pixels[*block] = (int)i;
             picture->soft_sites[*block] = site;
         }
         picture->sites[pixel->site] = site;
     }
 }
 
-/* The mean of the blocks around a pixel, favouring those that lie in its plane. */
-static vec3 soft_light(const struct picture *picture, int x, int y)
+/* The mean of `light` over the blocks around a pixel, favouring those that lie in its plane. */
+static vec3 blend(const struct picture *picture, const vec3 *light, int at, int reach)
 {
-    enum {
-        REACH = 2
-    };
-    const struct pixel *pixel = &picture->pixels[y * WIDTH + x];
+    const struct pixel *pixel = &picture->pixels[at];
     const struct site *site = &picture->sites[pixel->site];
+    int x = at % WIDTH, y = at / WIDTH, span = reach * BLOCK + 1;
+    int last_row = mini(y / BLOCK + reach, BLOCK_ROWS - 1),
+        last_column = mini(x / BLOCK + reach, BLOCK_COLUMNS - 1);
     vec3 sum = {0};
     float total = 0;
-    for (int row = maxi(y / BLOCK - REACH + 1, 0); row <= mini(y / BLOCK + REACH, BLOCK_ROWS - 1);
-         row++)
-        for (int column = maxi(x / BLOCK - REACH + 1, 0);
-             column <= mini(x / BLOCK + REACH, BLOCK_COLUMNS - 1); column++) {
+    for (int row = maxi((y - span + BLOCK) / BLOCK, 0); row <= last_row; row++)
+        for (int column = maxi((x - span + BLOCK) / BLOCK, 0); column <= last_column; column++) {
             int block = picture->blocks[row][column];
             if (block < 0)
                 continue;
             const struct site *other = &picture->soft_sites[block];
             float apart = fabsf(v3_dot(v3_sub(other->position, site->position), site->face));
             float alike = maxf(v3_dot(other->normal, site->normal), 0);
-            float near = (float)((REACH * BLOCK + 1 - abs(row * BLOCK - y)) *
-                                 (REACH * BLOCK + 1 - abs(column * BLOCK - x)));
+            float near = (float)((span - abs(row * BLOCK - y)) * (span - abs(column * BLOCK - x)));
             float weight = near * (1e-3f + (apart < 0.04f * pixel->distance ? alike * alike : 0));
-            sum = v3_madd(sum, picture->soft[block], weight);
+            sum = v3_madd(sum, light[block], weight);
             total += weight;
         }
     return v3_scale(sum, 1 / total);
+}
+
+static void blur_soft_light(struct picture *picture)
+{
+    for (size_t i = 0; i < picture->soft_count; i++)
+        picture->blurred[i] = blend(picture, picture->soft, picture->soft_pixels[i], BLUR_BLOCKS);
+    for (size_t i = 0; i < picture->soft_count; i++)
+        picture->soft[i] = blend(picture, picture->blurred, picture->soft_pixels[i], BLUR_BLOCKS);
 }
 
 static void shade_row(void *context, size_t row, int thread)
 {
     (void)thread;
     struct picture *picture = context;
-    for (int x = 0; x < WIDTH; x++) {
-        struct pixel *pixel = &picture->pixels[row * WIDTH + (size_t)x];
+    for (int at = (int)row * WIDTH; at < ((int)row + 1) * WIDTH; at++) {
+        struct pixel *pixel = &picture->pixels[at];
         if (pixel->site < 0)
             continue;
-        vec3 light = v3_add(picture->sharp[pixel->site], soft_light(picture, x, (int)row));
+        vec3 light = v3_add(picture->sharp[pixel->site], blend(picture, picture->soft, at, 1));
         pixel->color = v3_add(pixel->color, v3_mul(pixel->albedo, light));
     }
 }
@@ -136,7 +150,8 @@ static float choose_exposure(const struct picture *picture)
         if (picture->pixels[i].site >= 0)
             sum += sqrtf(v3_mean(picture->pixels[i].color));
     double root = sum / (double)(picture->site_count + 1);
-    return root > 0 && root < INFINITY ? (float)fmin(MIDDLE_GREY / (root * root), 1e12) : 1;
+    float grey = picture->camera->inside ? INDOOR_GREY : OUTDOOR_GREY;
+    return root > 0 && root < INFINITY ? (float)fmin(grey / (root * root), 1e12) : 1;
 }
 
 static void emit_png(struct task *task, const uint8_t *pixels, size_t width, size_t height)
@@ -156,7 +171,9 @@ static void emit_exposed(struct task *task, const struct picture *picture, float
         curve[i] =
             (uint8_t)(255.5f * powf(1 - expf(-1.5f * (float)i / PER_WHITE), 1 / DISPLAY_GAMMA));
     for (size_t i = 0; i < (size_t)3 * PIXELS; i++) {
-        float level = v3_axis(picture->pixels[i / 3].color, (int)(i % 3)) * exposure * PER_WHITE;
+        const struct pixel *pixel = &picture->pixels[i / 3];
+        float level = PER_WHITE * (v3_axis(pixel->color, (int)(i % 3)) * exposure +
+                                   (pixel->site < 0 ? BACKDROP : 0));
         bytes[i] = curve[level > 0 ? (int)minf(level + 0.5f, LEVELS - 1) : 0];
     }
     emit_png(task, bytes, WIDTH, HEIGHT);
@@ -172,6 +189,7 @@ float thumbnail_render(struct task *task, const struct glance *glance, const str
     list_sites(picture);
     glance_sharp(glance, picture->sites, picture->site_count, picture->sharp);
     glance_soft(glance, picture->soft_sites, picture->soft_count, picture->soft);
+    blur_soft_light(picture);
     pool_for(task->pool, HEIGHT, shade_row, picture);
     float exposure = choose_exposure(picture);
     emit_exposed(task, picture, exposure);

@@ -1,18 +1,18 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-interface Action {
+export interface Action {
   busy: boolean;
   /** Why the last run failed, ready to be placed on the page. */
   failure: VNode | null;
-  run: (work: () => Promise<void>) => void;
+  run: (work: () => Promise<unknown>) => void;
 }
 
 /** The state of something that the user asks for and that can fail. */
 export function useAction(): Action {
   const [busy, setBusy] = useState(false);
   const [message, setMessage] = useState<string | null>(null);
-  const run = (work: () => Promise<void>): void => {
+  const run = (work: () => Promise<unknown>): void => {
     setBusy(true);
     setMessage(null);
     work()

@@ -1,5 +1,5 @@
 // The files of a job that is yet to be submitted, and the part that each plays in it.
-import type { Setting } from "./api";
+import type { Setting, StoredFile } from "../api/types";
 
 /** The form's part names. */
 export const ROLES = ["scene", "file", "settings", "lights", "lightmap"] as const;
@@ -11,14 +11,22 @@ export interface PickedFile {
   file: File;
 }
 
-export interface Upload extends PickedFile {
+export interface Upload {
+  path: string;
+  size: number;
+  /** A file on this computer, or the hash of one that the farm has already. */
+  content: File | string;
   role: Role;
   /** The content of a JSON file, and otherwise empty. */
   json: Record<string, unknown>;
 }
 
 /** The likeliest first: an archive beside a glTF file is not the scene. */
-const SCENE_NAMES = [/\.(glb|gltf)$/i, /\.(fbx|obj|dae|ply)$/i, /\.(zip|tar|tgz|tar\.\w+)$/i];
+const SCENE_NAMES = [
+  /\.(glb|gltf|mapgeo)$/i,
+  /\.(fbx|obj|dae|ply|tmj)$/i,
+  /\.(zip|tar|tgz|tar\.\w+)$/i,
+];
 const LARGEST_JSON_TO_READ = 64 << 20;
 
 async function* walk(entry: FileSystemEntry, path: string): AsyncGenerator<PickedFile> {
@@ -39,14 +47,21 @@ async function* walk(entry: FileSystemEntry, path: string): AsyncGenerator<Picke
   }
 }
 
-export function chosenFiles(files: FileList | null): PickedFile[] {
-  return [...(files ?? [])].map((file) => ({ path: file.name, file }));
+/** A chosen folder stands for what it holds, less what is hidden. */
+export function chosenFiles(files: File[]): PickedFile[] {
+  return files
+    .filter((file) => !file.webkitRelativePath.includes("/."))
+    .map((file) => ({ path: file.webkitRelativePath.replace(/^.*?\//, "") || file.name, file }));
+}
+
+export function storedUpload({ name, size, sha256, role }: StoredFile): Upload {
+  return { path: name, size, content: sha256, role, json: {} };
 }
 
 /** A folder that is dropped alone stands for what it holds. */
 export async function droppedFiles(drop: DataTransfer): Promise<PickedFile[]> {
   const entries = [...drop.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
-  if (!entries.some((entry) => entry.isDirectory)) return chosenFiles(drop.files);
+  if (!entries.some((entry) => entry.isDirectory)) return chosenFiles([...drop.files]);
   const files: PickedFile[] = [];
   for (const entry of entries) {
     for await (const file of walk(entry, entries.length > 1 ? entry.name : "")) files.push(file);
@@ -61,14 +76,18 @@ async function readJson({ path, file }: PickedFile): Promise<Upload["json"]> {
   return Object(content) as Upload["json"];
 }
 
-function holdsLights({ json }: Upload): boolean {
-  return Array.isArray(json.lights);
+function holdsFlatScene({ json }: Upload): boolean {
+  return ["bounds", "occluders", "layers"].some((key) => key in json);
+}
+
+function holdsLights(upload: Upload): boolean {
+  return Array.isArray(upload.json.lights) && !holdsFlatScene(upload);
 }
 
 function holdsSettings(upload: Upload, table: Setting[]): boolean {
   const isKnown = (name: string): boolean =>
     table.some(({ key }) => key === name || key.startsWith(`${name}.`));
-  return !holdsLights(upload) && Object.keys(upload.json).some(isKnown);
+  return !holdsLights(upload) && !holdsFlatScene(upload) && Object.keys(upload.json).some(isKnown);
 }
 
 /** Gives one upload a role. A job has one scene, one settings file and one lights file. */
@@ -80,22 +99,33 @@ export function withRole(uploads: Upload[], path: string, role: Role): Upload[] 
   });
 }
 
+function likeliestScene(uploads: Upload[]): Upload | undefined {
+  const named = SCENE_NAMES.flatMap((name) => uploads.filter(({ path }) => name.test(path)));
+  return named[0] ?? uploads.find(holdsFlatScene);
+}
+
 /** Adds files, which replace any of the same path, and guesses their roles. */
 export async function withFiles(
   uploads: Upload[],
   files: PickedFile[],
   table: Setting[],
 ): Promise<Upload[]> {
+  const roles = new Map(uploads.map(({ path, role }) => [path, role]));
   const added: Upload[] = [];
-  for (const file of files) {
-    added.push({ ...file, role: "file", json: await readJson(file) });
+  for (const picked of files) {
+    const { path, file } = picked;
+    const role = roles.get(path) ?? "file";
+    added.push({ path, size: file.size, content: file, role, json: await readJson(picked) });
   }
   const paths = new Set(files.map(({ path }) => path));
   let all = [...uploads.filter(({ path }) => !paths.has(path)), ...added];
+  const unknown = added.filter(({ path }) => !roles.has(path));
+  // A later model is another scene, but a later archive more likely holds textures.
+  const scenes = all.filter(({ role }) => role === "scene");
   const guesses: [Role, Upload | undefined][] = [
-    ["scene", SCENE_NAMES.flatMap((name) => added.filter(({ path }) => name.test(path)))[0]],
-    ["settings", added.find((upload) => holdsSettings(upload, table))],
-    ["lights", added.find(holdsLights)],
+    ["scene", likeliestScene([...unknown, ...scenes])],
+    ["settings", unknown.find((upload) => holdsSettings(upload, table))],
+    ["lights", unknown.find(holdsLights)],
   ];
   for (const [role, upload] of guesses) {
     if (upload) all = withRole(all, upload.path, role);
