@@ -145,7 +145,8 @@ const struct setting settings_table[] = {
     {ROW(volume.grid, BOOLEAN), .initial = "true",
      .help = "Whether to bake the grid of probes. Without it, only volume.points are baked."},
     {ROW(volume.density, INTEGER), .initial = "auto", RANGE(1, 512),
-     .help = "Probes on the volume's longest axis. auto gives about 32,000 in all."},
+     .help = "Probes on the volume's longest axis. auto gives about 32,000 in all, or 8,000 for "
+             "threejs."},
     {ROW(volume.min, VECTOR), .initial = "auto", RANGE(-1e9, 1e9),
      .help = "The volume's low corner. auto is the scene's."},
     {ROW(volume.max, VECTOR), .initial = "auto", RANGE(-1e9, 1e9),

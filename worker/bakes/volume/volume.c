@@ -16,6 +16,7 @@
 enum {
     MOST_PROBES = 1 << 20,
     AUTO_PROBES = 32768,
+    WEB_PROBES = 8192, /* under a megabyte of coefficients */
     MOST_AUTO_DENSITY = 128,
     POINT_RAY_FACTOR = 32, /* a lone probe has no neighbours to share rays with */
     GROUP = 1024,
@@ -41,7 +42,8 @@ static struct lattice_box grid_of(const struct geometry *geometry, const struct 
     struct box bounds = bounds_of(geometry, settings);
     int density = settings->volume.density ? settings->volume.density : MOST_AUTO_DENSITY;
     struct lattice_box grid = lattice_box_of(bounds, density, RESPONSE_PROBE);
-    while (!settings->volume.density && lattice_size(&grid.lattice) > AUTO_PROBES)
+    size_t most = settings->target == TARGET_THREEJS ? WEB_PROBES : AUTO_PROBES;
+    while (!settings->volume.density && lattice_size(&grid.lattice) > most)
         grid = lattice_box_of(bounds, --density, RESPONSE_PROBE);
     grid.lattice.rays =
         lattice_rays(settings, settings->volume.samples, lattice_size(&grid.lattice));
