@@ -3,8 +3,10 @@ BENCH_FILES = \
 	tests/bench/bench.py \
 	tests/bench/compare.py \
 	tests/bench/cycles_bake.py \
+	tests/bench/derive_scene.py \
 	tests/bench/farm.py \
 	tests/bench/floors.py \
+	tests/bench/more_scenes.py \
 	tests/bench/scaling.py
 TESTS += tests/bench/test_bench.py
 EXTRA_DIST += $(BENCH_FILES) tests/bench/test_bench.py

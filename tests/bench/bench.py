@@ -38,6 +38,11 @@ def run(*command: object) -> str:
     return done.stdout
 
 
+def run_blender(script: str, *arguments: object) -> str:
+    return run("blender", "-b", "--factory-startup", "--python-exit-code", 1,
+               "-P", Path(__file__).with_name(script), "--", *arguments)
+
+
 def measured(seconds: float, scene: Path, lightmap: Path) -> Measure:
     reference = compare.read(str(scene.with_suffix(".exr")))
     return Measure(seconds, *compare.measure(reference, compare.read(str(lightmap))))
@@ -46,9 +51,7 @@ def measured(seconds: float, scene: Path, lightmap: Path) -> Measure:
 def bake_with_cycles(scene: Path, size: int) -> Measure:
     with tempfile.TemporaryDirectory() as folder:
         lightmap = Path(folder, "cycles.exr")
-        log = run("blender", "-b", "--factory-startup", "--python-exit-code", 1,
-                  "-P", Path(__file__).with_name("cycles_bake.py"),
-                  "--", scene, lightmap, size, CYCLES_SAMPLES)
+        log = run_blender("cycles_bake.py", scene, lightmap, size, CYCLES_SAMPLES)
         return measured(float(re.findall(r"bake_seconds (\S+)", log)[0]), scene, lightmap)
 
 
