@@ -6,6 +6,7 @@ BAKE_TESTS = \
 	tests/bake/test_placement \
 	tests/bake/test_repeats \
 	tests/bake/test_shadows \
+	tests/bake/test_shortcuts \
 	tests/bake/test_targets \
 	tests/bake/test_upload
 check_PROGRAMS += $(BAKE_TESTS)
@@ -26,5 +27,6 @@ tests_bake_test_oidn_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_placement_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_repeats_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_shadows_LDADD = $(BAKE_TEST_LIBS)
+tests_bake_test_shortcuts_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_targets_LDADD = libtests_scene.a $(BAKE_TEST_LIBS)
 tests_bake_test_upload_LDADD = $(BAKE_TEST_LIBS)

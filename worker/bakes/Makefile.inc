@@ -23,6 +23,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightgrid/wiki.c worker/bakes/lightgrid/wiki.h \
 	worker/bakes/lightmap/atlas_stage.c \
 	worker/bakes/lightmap/buried.c worker/bakes/lightmap/buried.h \
+	worker/bakes/lightmap/coarse.c worker/bakes/lightmap/coarse.h \
 	worker/bakes/lightmap/encode.c worker/bakes/lightmap/encode.h \
 	worker/bakes/lightmap/finished.c worker/bakes/lightmap/finished.h \
 	worker/bakes/lightmap/images.h \
@@ -36,6 +37,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightmap/page_stage.c \
 	worker/bakes/lightmap/patch.c worker/bakes/lightmap/patch.h \
 	worker/bakes/lightmap/raster.c \
+	worker/bakes/lightmap/refine.c worker/bakes/lightmap/refine.h \
 	worker/bakes/lightmap/seams.c worker/bakes/lightmap/seams.h \
 	worker/bakes/lightmap/shade.c worker/bakes/lightmap/shade.h \
 	worker/bakes/lightmap/sharp.c worker/bakes/lightmap/sharp.h \

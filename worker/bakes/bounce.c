@@ -45,7 +45,7 @@ static uint32_t rays_of_pass(const struct geometry *geometry, const struct setti
     uint32_t rays = effort_of(settings)->cache_rays;
     rays *= (uint32_t)clampf(SMALL_CACHE / usual_cells(geometry), 1, 8);
     for (int later = pass; later < settings->bounces && rays > LEAST_RAYS; later++)
-        rays /= 3;
+        rays = (uint32_t)((float)rays / 2.2f);
     return rays > LEAST_RAYS ? rays : LEAST_RAYS;
 }
 
@@ -210,12 +210,14 @@ static bool load_cache(struct task *task, struct error *error)
     int passes = task->settings.bounces;
     uint8_t *states = mem_alloc(cells, 1);
     vec3 *aimed = mem_alloc(cells, sizeof *aimed), **light = loaded->cell_light;
-    for (int i = 0; i < 2; i++)
-        light[i] = mem_resize(light[i], cells, sizeof(vec3));
+    for (int i = 0; i < 2; i++) {
+        free(light[i]);
+        light[i] = mem_alloc(cells, sizeof(vec3));
+    }
     bool ok = join(task, 1, "aimed", aimed, sizeof *aimed, error) &&
               join_cache(task, passes, states, light[0], light[1], error);
-    for (int i = 0; ok && i < mini(passes, 2); i++)
-        cache_smooth(&loaded->layout, states, aimed, light[i]);
+    if (ok)
+        cache_smooth(&loaded->layout, states, aimed, light);
     free(aimed);
     if (ok)
         loaded->cell_states = states;

@@ -16,6 +16,7 @@ struct effort {
     float ray_price;
     uint32_t edge_samples; /* of a texel that a sharp shadow's edge crosses */
     bool seeks_edges;      /* looks for shadows that miss all the texels' centres */
+    float faint_light;     /* of the typical light: a lamp that gives less has coarser shadows */
     uint32_t air_rays;     /* from each probe or cell of the light grid */
 };
 

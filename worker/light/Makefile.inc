@@ -13,6 +13,7 @@ libbaker_a_SOURCES += \
 	worker/light/lamp_set.c worker/light/lamp_set.h \
 	worker/light/oidn.c worker/light/oidn.h \
 	worker/light/pattern.c worker/light/pattern.h \
+	worker/light/receivers.h \
 	worker/light/response.h \
 	worker/light/site.h \
 	worker/light/sky.c worker/light/sky.h \

@@ -12,7 +12,8 @@ struct arrival {
 /* The density, per solid angle, with which a gather ray takes a direction. */
 static inline float gather_density(vec3 normal, vec3 direction)
 {
-    return v3_dot(normal, normal) > 0 ? maxf(v3_dot(normal, direction), 0) / PI : 1 / (4 * PI);
+    float on_surface = maxf(v3_dot(normal, direction), 0) * (1 / PI);
+    return v3_dot(normal, normal) > 0 ? on_surface : 1 / (4 * PI);
 }
 
 /* Emitters and sky images are found both by aiming at them and by gather rays. This is the share
@@ -21,5 +22,6 @@ static inline float gather_density(vec3 normal, vec3 direction)
 static inline float aimed_share(float aimed_density, float gathered_density)
 {
     float ratio = 6 * gathered_density / aimed_density;
-    return aimed_density > 0 ? 1 / (1 + ratio * ratio) : 0;
+    float share = 1 / (1 + ratio * ratio);
+    return aimed_density > 0 ? share : 0;
 }

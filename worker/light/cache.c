@@ -13,6 +13,7 @@ enum {
 #define LEAST_AREA 0.125f
 /* So that a vast ground plane leaves cells for what stands on it. */
 #define LARGEST_SHARE (1 / 32.0f)
+#define STEEPEST_STEP 3.0f
 
 typedef ARRAY(struct cache_cell) cell_list;
 
@@ -54,7 +55,7 @@ static void cut_into_rows(struct cache_triangle *entry, uint32_t triangle, vec3 
     entry->first_cell = (uint32_t)cells->count;
     for (int row = 0; row < entry->rows; row++)
         for (int column = 0; column <= row >> entry->shift; column++)
-            ARRAY_PUSH(*cells, (struct cache_cell){triangle, (uint8_t)row, (uint8_t)column});
+            ARRAY_PUSH(*cells, (struct cache_cell){triangle, (uint8_t)row, (uint8_t)column, false});
 }
 
 struct cluster {
@@ -159,7 +160,8 @@ static vec3 anchor_of(const struct cache_layout *layout, const struct geometry *
     vec3 point = facet_point(&facet, cache_cell_point(layout, cell, (vec2){0.5f, 0.5f}));
     /* A shared cell may be curved, and has to be seen over its own bulge. */
     const struct cache_triangle *entry = &layout->triangles[triangle];
-    return v3_madd(point, facet.face, facet.clearance + (entry->rows ? 0 : entry->cell_size / 4));
+    float height = facet.clearance + (entry->rows ? 0 : entry->cell_size / 4);
+    return v3_madd(point, facet.face, layout->cells[cell].back ? -height : height);
 }
 
 void cache_layout_build(struct cache_layout *layout, const struct geometry *geometry,
@@ -176,6 +178,11 @@ void cache_layout_build(struct cache_layout *layout, const struct geometry *geom
     cell_list cells = {0};
     if (budget)
         make_cells(entries, geometry, budget, &cells);
+    for (size_t i = 0, fronts = cells.count; i < fronts; i++) {
+        struct cache_cell cell = cells.items[i];
+        cell.back = true;
+        ARRAY_PUSH(cells, cell);
+    }
     *layout = (struct cache_layout){entries, cells.items, mem_alloc(cells.count, sizeof(vec3)),
                                     cells.count};
     for (size_t cell = 0; cell < cells.count; cell++)
@@ -206,35 +213,64 @@ vec2 cache_cell_point(const struct cache_layout *layout, size_t cell, vec2 withi
     return (vec2){weights[1], weights[2]};
 }
 
-void cache_smooth(const struct cache_layout *layout, const uint8_t *states, const vec3 *aimed,
-                  vec3 *light)
+/* A cell's light in two passes, without what was aimed for. */
+struct gathered {
+    vec3 passes[2];
+    float least, most; /* brightness, with it */
+};
+
+static bool are_alike(const struct gathered *a, const struct gathered *b)
 {
-    vec3 *gathered = mem_resize(NULL, layout->cell_count, sizeof *gathered);
-    for (size_t cell = 0; cell < layout->cell_count; cell++)
-        gathered[cell] = v3_max(v3_sub(light[cell], aimed[cell]), v3_splat(0));
-    for (size_t cell = 0; cell < layout->cell_count; cell++) {
-        if (states[cell] != CELL_WHOLE)
+    return a->least <= STEEPEST_STEP * b->most && b->least <= STEEPEST_STEP * a->most;
+}
+
+/* Lists the whole cells of the three by three around one, and returns their number. */
+static int neighbours_of(const struct cache_layout *layout, const uint8_t *states, size_t cell,
+                         size_t found[9])
+{
+    const struct cache_cell *place = &layout->cells[cell];
+    const struct cache_triangle *entry = &layout->triangles[place->triangle];
+    float across = ((float)place->column + 0.5f) / (float)((place->row >> entry->shift) + 1);
+    int count = 0;
+    for (int row = maxi(place->row - 1, 0); row <= mini(place->row + 1, entry->rows - 1); row++) {
+        int last = row >> entry->shift, middle = (int)(across * (float)(last + 1));
+        size_t first = entry->first_cell + place->back * (layout->cell_count / 2) +
+                       cache_cells_before((uint32_t)row, entry->shift);
+        /* A corner's cell counts only by way of the one between, so that no wall is crossed. */
+        if (states[first + (size_t)middle] != CELL_WHOLE)
             continue;
-        const struct cache_cell *place = &layout->cells[cell];
-        const struct cache_triangle *entry = &layout->triangles[place->triangle];
-        float across = ((float)place->column + 0.5f) / (float)((place->row >> entry->shift) + 1);
-        vec3 sum = {0};
-        float count = 0;
-        for (int row = maxi(place->row - 1, 0); row <= mini(place->row + 1, entry->rows - 1);
-             row++) {
-            int last = row >> entry->shift, middle = (int)(across * (float)(last + 1));
-            size_t first = entry->first_cell + cache_cells_before((uint32_t)row, entry->shift);
-            /* A corner's cell counts only by way of the one between, so that no wall is crossed. */
-            if (states[first + (size_t)middle] != CELL_WHOLE)
+        for (int column = maxi(middle - 1, 0); column <= mini(middle + 1, last); column++)
+            if (states[first + (size_t)column] == CELL_WHOLE)
+                found[count++] = first + (size_t)column;
+    }
+    return count;
+}
+
+void cache_smooth(const struct cache_layout *layout, const uint8_t *states, const vec3 *aimed,
+                  vec3 *const passes[2])
+{
+    struct gathered *gathered = mem_resize(NULL, layout->cell_count, sizeof *gathered);
+    for (size_t cell = 0; cell < layout->cell_count; cell++) {
+        for (int pass = 0; pass < 2; pass++)
+            gathered[cell].passes[pass] =
+                v3_max(v3_sub(passes[pass][cell], aimed[cell]), v3_splat(0));
+        gathered[cell].least = minf(v3_mean(passes[0][cell]), v3_mean(passes[1][cell]));
+        gathered[cell].most = maxf(v3_mean(passes[0][cell]), v3_mean(passes[1][cell]));
+    }
+    for (size_t cell = 0; cell < layout->cell_count; cell++) {
+        size_t near[9];
+        int count = states[cell] == CELL_WHOLE ? neighbours_of(layout, states, cell, near) : 0;
+        vec3 sums[2] = {0};
+        float alike = 0;
+        for (int i = 0; i < count; i++) {
+            if (!are_alike(&gathered[cell], &gathered[near[i]]))
                 continue;
-            for (int column = maxi(middle - 1, 0); column <= mini(middle + 1, last); column++) {
-                if (states[first + (size_t)column] == CELL_WHOLE) {
-                    sum = v3_add(sum, gathered[first + (size_t)column]);
-                    count++;
-                }
-            }
+            for (int pass = 0; pass < 2; pass++)
+                sums[pass] = v3_add(sums[pass], gathered[near[i]].passes[pass]);
+            alike++;
         }
-        light[cell] = v3_madd(aimed[cell], sum, 1 / count);
+        for (int pass = 0; alike > 0 && pass < 2; pass++)
+            passes[pass][cell] = v3_madd(aimed[cell], sums[pass], 1 / alike);
     }
     free(gathered);
 }

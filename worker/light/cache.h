@@ -1,8 +1,10 @@
-/* The radiance cache: the light that falls on the scene's front faces, in cells.
+/* The radiance cache: the light that falls on the scene's faces, in cells.
  *
  * A large triangle is cut into rows from its sharpest corner, and each row into columns. Small
  * triangles that are close and face alike share a cell. The rest are not cached, and a ray that
- * lands on them goes on as a path. The layout depends on the scene and the quality alone. */
+ * lands on them goes on as a path. The layout depends on the scene and the quality alone.
+ *
+ * The first half of the cells are on the front, and the second half are the same on the back. */
 #pragma once
 
 #include "worker/light/site.h"
@@ -23,6 +25,7 @@ struct cache_triangle {
 struct cache_cell {
     uint32_t triangle; /* for a shared cell, the one at its middle */
     uint8_t row, column;
+    bool back;
 };
 
 struct cache_layout {
@@ -37,7 +40,7 @@ enum cell_state {
     /* A wall may cross it, so its light holds only for points that see its anchor. This is what
      * keeps the cache from carrying light into a closed room. */
     CELL_CUT,
-    CELL_UNUSED, /* it seems to be inside a solid, or lies under an overhang */
+    CELL_UNUSED, /* it seems to be inside a solid, lies under an overhang, or is an unseen back */
 };
 
 /* The irradiance / pi of each cell after some number of passes, and after one pass less. */
@@ -47,7 +50,7 @@ struct cache {
     const vec3 *last, *before;
 };
 
-/* Aims for `budget` cells, which may be 0. */
+/* Aims for `budget` cells a side, which may be 0. */
 void cache_layout_build(struct cache_layout *layout, const struct geometry *geometry,
                         const struct materials *materials, size_t budget);
 void cache_layout_clear(struct cache_layout *layout);
@@ -55,10 +58,11 @@ void cache_layout_clear(struct cache_layout *layout);
 /* The weights of corners 1 and 2 at a point of a cell, given from (0, 0) to (1, 1). */
 vec2 cache_cell_point(const struct cache_layout *layout, size_t cell, vec2 within);
 
-/* Averages the part of `light` that is not `aimed` over neighbouring cells. One cell whose ray met
- * a bright spot would otherwise throw a blotch on whatever is beside it. */
+/* Averages the part of each pass that is not `aimed` over neighbouring cells. One cell whose ray
+ * met a bright spot would otherwise throw a blotch on whatever is beside it. Cells are not mixed
+ * if both passes find one far brighter than the other. */
 void cache_smooth(const struct cache_layout *layout, const uint8_t *states, const vec3 *aimed,
-                  vec3 *light);
+                  vec3 *const passes[2]);
 
 /* The number of cells in the rows before `row`. */
 static inline uint32_t cache_cells_before(uint32_t row, uint32_t shift)
@@ -67,7 +71,7 @@ static inline uint32_t cache_cells_before(uint32_t row, uint32_t shift)
     return row + ((steps * (steps - 1) / 2) << shift) + steps * (row - (steps << shift));
 }
 
-static inline uint32_t cache_cell_at(const struct cache_triangle *triangle, vec2 at)
+static inline uint32_t cache_front_cell_at(const struct cache_triangle *triangle, vec2 at)
 {
     if (triangle->rows <= 1)
         return triangle->first_cell;
@@ -78,4 +82,10 @@ static inline uint32_t cache_cell_at(const struct cache_triangle *triangle, vec2
     float last_column = (float)(int)(row >> triangle->shift);
     uint32_t column = (uint32_t)(int)clampf(right / depth * (last_column + 1), 0, last_column);
     return triangle->first_cell + cache_cells_before(row, triangle->shift) + column;
+}
+
+static inline uint32_t cache_cell_at(const struct cache_layout *layout,
+                                     const struct cache_triangle *triangle, vec2 at, bool back)
+{
+    return cache_front_cell_at(triangle, at) + back * (uint32_t)(layout->cell_count / 2);
 }

@@ -1,20 +1,28 @@
 #include "worker/light/cache_fill.h"
 
 enum {
-    SIDES = 4
+    SIDES = 4,
+    BACK_RAYS = 6
 };
 
 /* In cell sizes. */
-#define OVERHANG 0.25f
+#define OVERHANG 0.4f
+
+static struct site site_on(const struct cache_layout *layout, const struct facet *facet,
+                           size_t cell, vec2 within, vec3 inset)
+{
+    struct site site =
+        facet_site(facet, facet_keep_inside(cache_cell_point(layout, cell, within), inset));
+    return layout->cells[cell].back ? site_flipped(site) : site;
+}
 
 static struct site cell_site(const struct gather_plan *plan, size_t cell, vec2 within)
 {
     const struct cache_layout *layout = plan->cache->layout;
     const struct cache_cell *place = &layout->cells[cell];
     struct facet facet = facet_load(plan->world->geometry, place->triangle);
-    vec2 at = cache_cell_point(layout, cell, within);
     struct site site =
-        facet_site(&facet, facet_keep_inside(at, facet_inset(&facet, 8 * facet.clearance)));
+        site_on(layout, &facet, cell, within, facet_inset(&facet, 8 * facet.clearance));
     site.pattern = pattern_place(place->column, place->row) ^ random_hash(place->triangle);
     return site;
 }
@@ -35,8 +43,7 @@ static void find_corners(const struct gather_plan *plan, size_t cell, struct sit
     struct facet facet = facet_load(plan->world->geometry, layout->cells[cell].triangle);
     vec3 inset = facet_inset(&facet, 8 * facet.clearance);
     for (int i = 0; i < SIDES; i++)
-        corners[i] = facet_site(
-            &facet, facet_keep_inside(cache_cell_point(layout, cell, outline[i]), inset));
+        corners[i] = site_on(layout, &facet, cell, outline[i], inset);
 }
 
 static void settle_states(const struct world *world, struct rays *rays, enum cell_state if_blocked,
@@ -47,6 +54,34 @@ static void settle_states(const struct world *world, struct rays *rays, enum cel
         if (!rays_is_open(rays, i))
             states[rays->owner[i]] = (uint8_t)if_blocked;
     rays->count = 0;
+}
+
+/* Most backs are inside a solid or face the void. One is worth its rays as far as fronts see it,
+ * and so as far as it sees them. */
+static void find_unseen_backs(struct rays *rays, const struct gather_plan *plan,
+                              struct cell_range range, uint8_t *states)
+{
+    struct site sites[FAN_MOST_SITES];
+    for (uint32_t i = 0; i < range.count; i++) {
+        states[i] = plan->cache->layout->cells[range.first + i].back ? CELL_UNUSED : CELL_WHOLE;
+        if (states[i] == CELL_UNUSED)
+            sites[i] = cell_site(plan, range.first + i, (vec2){0.5f, 0.5f});
+    }
+    for (uint32_t sample = 0; sample < BACK_RAYS; sample++) {
+        struct stratum stratum = pattern_stratum(sample, BACK_RAYS, 3, 0);
+        rays->count = 0;
+        for (uint32_t i = 0; i < range.count; i++) {
+            if (states[i] != CELL_UNUSED)
+                continue;
+            vec2 random = pattern_point(&plan->world->pattern, &stratum, sites[i].pattern);
+            rays_push(rays, sites[i].position, fan_direction(&sites[i], random), INFINITY,
+                      v3_splat(1), i);
+        }
+        trace_nearest(plan->world->tracer, rays);
+        for (size_t i = 0; i < rays->count; i++)
+            if (rays->triangle[i] != NO_TRIANGLE && !rays_hit_back(rays, i))
+                states[rays->owner[i]] = CELL_WHOLE;
+    }
 }
 
 static void find_states(struct rays *rays, const struct gather_plan *plan, struct cell_range range,
@@ -60,10 +95,12 @@ static void find_states(struct rays *rays, const struct gather_plan *plan, struc
     rays->count = 0;
     for (uint32_t i = 0; i < range.count; i++) {
         entries[i] = &layout->triangles[layout->cells[range.first + i].triangle];
-        states[i] = entries[i]->rows ? CELL_WHOLE : CELL_CUT;
-        if (entries[i]->rows)
-            find_corners(plan, range.first + i, corners[i]);
-        for (int k = 0; entries[i]->rows && k < SIDES; k++)
+        if (states[i] == CELL_WHOLE && !entries[i]->rows)
+            states[i] = CELL_CUT;
+        if (states[i] != CELL_WHOLE)
+            continue;
+        find_corners(plan, range.first + i, corners[i]);
+        for (int k = 0; k < SIDES; k++)
             rays_push_segment(rays, corners[i][k].position, corners[i][(k + 1) % SIDES].position,
                               i);
     }
@@ -72,10 +109,10 @@ static void find_states(struct rays *rays, const struct gather_plan *plan, struc
     /* Under a close overhang, light changes faster than cells can follow: a cell at the mouth of
      * a cove would pour out all the light that is inside. */
     for (uint32_t i = 0; i < range.count; i++) {
-        if (!entries[i]->rows)
+        if (!entries[i]->rows && states[i] == CELL_CUT)
             rays_push_segment(rays, cell_site(plan, range.first + i, (vec2){0.5f, 0.5f}).position,
                               layout->anchors[range.first + i], i);
-        for (int k = 0; entries[i]->rows && states[i] == CELL_WHOLE && k < SIDES; k++)
+        for (int k = 0; states[i] == CELL_WHOLE && k < SIDES; k++)
             rays_push(rays, corners[i][k].position, corners[i][k].face,
                       entries[i]->cell_size * OVERHANG, v3_splat(1), i);
     }
@@ -87,21 +124,25 @@ static void aim(struct shadows *shadows, const struct gather_plan *plan, struct 
 {
     const struct lamp_set *lamps = &plan->world->lamps[LAMPS_BOUNCING];
     struct site sites[FAN_MOST_SITES];
-    memset(aimed, 0, range.count * sizeof *aimed);
-    shadows_begin(shadows, plan->world, (struct tally){RESPONSE_SURFACE, aimed});
+    vec3 sums[FAN_MOST_SITES] = {0};
+    shadows_begin(shadows, plan->world, (struct tally){RESPONSE_SURFACE, sums});
     for (uint32_t sample = 0; sample < samples; sample++) {
         struct stratum stratum = pattern_stratum(sample, samples, 1, seed);
+        size_t used = 0;
         for (size_t i = 0; i < range.count; i++) {
+            if (states[i] == CELL_UNUSED)
+                continue;
             uint32_t place = random_hash((uint32_t)(range.first + i));
             vec2 within = pattern_point(&plan->world->pattern, &stratum, place);
-            sites[i] = sample_site(plan, range.first + i, states[i], within);
+            sites[used++] = sample_site(plan, range.first + i, states[i], within);
         }
-        direct_sharp(shadows, lamps, UINT64_MAX, sites, range.count, 1, 0, 1);
-        direct_sampled(shadows, lamps, sites, range.count, 4, random_mix(seed, sample));
+        direct_sharp(shadows, lamps, UINT64_MAX, sites, used, 1, 0, 1);
+        direct_sampled(shadows, lamps, sites, used, 4, random_mix(seed, sample));
     }
     shadows_flush(shadows);
-    for (size_t i = 0; i < range.count; i++)
-        aimed[i] = v3_scale(aimed[i], 1 / (float)samples);
+    for (size_t i = 0, at = 0; i < range.count; i++)
+        aimed[i] =
+            states[i] == CELL_UNUSED ? v3_splat(0) : v3_scale(sums[at++], 1 / (float)samples);
 }
 
 /* `sightings` may be NULL. */
@@ -136,6 +177,7 @@ void cache_fill_first(struct gatherer *gatherer, const struct gather_plan *plan,
                       uint32_t seed, uint8_t *states, vec3 *aimed, vec3 *light)
 {
     struct sightings sightings[FAN_MOST_SITES] = {0};
+    find_unseen_backs(&gatherer_shadows(gatherer)->rays, plan, range, states);
     find_states(&gatherer_shadows(gatherer)->rays, plan, range, states);
     aim(gatherer_shadows(gatherer), plan, range, aimed_samples, seed, states, aimed);
     gather_cells(gatherer, plan, range, samples, seed, states, aimed, light, sightings);

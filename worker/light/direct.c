@@ -2,13 +2,13 @@
 
 void shadows_begin(struct shadows *shadows, const struct world *world, struct tally tally)
 {
-    shadows->rays.count = 0;
+    shadows->rays.count = shadows->samples.at.count = shadows->hot_samples.at.count = 0;
     shadows->world = world;
     shadows->tally = tally;
     shadows->reached = NULL;
 }
 
-void shadows_flush(struct shadows *shadows)
+static void trace_queued(struct shadows *shadows)
 {
     struct rays *rays = &shadows->rays;
     trace_shadow(shadows->world->tracer, rays);
@@ -22,78 +22,170 @@ void shadows_flush(struct shadows *shadows)
     rays->count = 0;
 }
 
-INLINED void queue(struct shadows *shadows, const struct site *site, vec3 origin, vec3 direction,
-                   float distance, vec3 light, uint32_t owner)
+INLINED void queue(struct shadows *shadows, vec3 origin, vec3 direction, float far, vec3 light,
+                   uint32_t owner)
 {
     shadows->marks[shadows->rays.count] = shadows->mark;
-    /* A lamp that sits on a surface must not be shadowed by it. */
-    float far = maxf(distance * (1 - 0x1p-16f) - site->clearance, 0);
     rays_push(&shadows->rays, origin, direction, far, light, owner);
     if (shadows->rays.count == RAY_BATCH)
-        shadows_flush(shadows);
+        trace_queued(shadows);
 }
 
 /* On a smooth shape, light that the normal faces can lie behind the flat triangle, which would cut
  * the terminator into steps. Such a ray may go through the bulge, if it comes out of a face that
  * is turned much as this one is. That rules out passing through a wall. */
-static void skim(struct shadows *shadows, const struct site *site, vec3 direction, float distance,
-                 vec3 light, uint32_t owner)
+static void skim(struct shadows *shadows, const struct receivers *at, size_t i, vec3 direction,
+                 float far, vec3 light, uint32_t owner)
 {
     const struct world *world = shadows->world;
-    vec3 inside = v3_madd(site->position, site->face, -2 * site->clearance);
-    struct hit exit = trace_one(world->tracer, inside, direction, distance);
+    vec3 own_face = site_get(at->face, i);
+    vec3 inside = v3_madd(site_get(at->position, i), own_face, -2 * at->clearance[i]);
+    struct hit exit = trace_one(world->tracer, inside, direction, far);
     vec3 face = v3_normalize(exit.face);
     if (exit.triangle != NO_TRIANGLE && v3_dot(face, direction) > 0 &&
-        v3_dot(face, site->face) > 0.2f && facet_load(world->geometry, exit.triangle).smooth)
-        queue(shadows, site,
-              v3_madd(v3_madd(inside, direction, exit.distance), face, 2 * site->clearance),
-              direction, distance - exit.distance, light, owner);
+        v3_dot(face, own_face) > 0.2f && facet_load(world->geometry, exit.triangle).smooth)
+        queue(shadows,
+              v3_madd(v3_madd(inside, direction, exit.distance), face, 2 * at->clearance[i]),
+              direction, far - exit.distance, light, owner);
 }
 
-INLINED void push(struct shadows *shadows, const struct site *site, struct arrival arrival,
-                  vec3 weight, uint32_t owner)
+enum way {
+    WAY_NONE,
+    WAY_STRAIGHT,
+    WAY_SKIMMING
+};
+
+/* Turns irradiance into what it adds to the receiver, and distance into the ray's length. */
+WIDE_KERNEL static void receive(const struct aims *restrict aims,
+                                struct arrivals *restrict arrivals, int32_t *restrict ways)
 {
-    float factor = response_factor(site->normal, arrival.direction);
-    if (!(factor > 0 && v3_largest(arrival.irradiance) > 0))
-        return;
-    vec3 light = v3_scale(v3_mul(arrival.irradiance, weight), factor);
-    if (v3_dot(site->face, arrival.direction) < 0)
-        skim(shadows, site, arrival.direction, arrival.distance, light, owner);
+    for (size_t i = 0; i < aims->at.count; i++) {
+        vec3 direction = site_get(arrivals->direction, i),
+             light = site_get(arrivals->irradiance, i);
+        float factor = response_factor(site_get(aims->at.normal, i), direction);
+        int32_t way =
+            v3_dot(site_get(aims->at.face, i), direction) < 0 ? WAY_SKIMMING : WAY_STRAIGHT;
+        way = factor > 0 ? way : WAY_NONE;
+        ways[i] = v3_largest(light) > 0 ? way : WAY_NONE;
+        site_set(arrivals->irradiance, i,
+                 v3_scale(v3_mul(light, site_get(aims->weight, i)), factor));
+        /* A lamp that sits on a surface must not be shadowed by it. */
+        arrivals->distance[i] =
+            maxf(arrivals->distance[i] * (1 - 0x1p-16f) - aims->at.clearance[i], 0);
+    }
+}
+
+/* Queues a ray for each arrival that brings light. */
+static void push(struct shadows *shadows, const struct aims *aims, struct arrivals *arrivals)
+{
+    int32_t ways[FAN_MOST_SITES];
+    receive(aims, arrivals, ways);
+    for (size_t i = 0; i < aims->at.count; i++) {
+        if (ways[i] == WAY_NONE)
+            continue;
+        vec3 direction = site_get(arrivals->direction, i),
+             light = site_get(arrivals->irradiance, i);
+        if (ways[i] == WAY_SKIMMING)
+            skim(shadows, &aims->at, i, direction, arrivals->distance[i], light, aims->owner[i]);
+        else
+            queue(shadows, site_get(aims->at.position, i), direction, arrivals->distance[i], light,
+                  aims->owner[i]);
+    }
+}
+
+/* Returns whether the aims are now full. */
+INLINED bool add_aim(struct aims *aims, const struct site *site, vec2 random, vec3 weight,
+                     uint32_t owner)
+{
+    size_t i = receivers_add(&aims->at, site);
+    aims->x[i] = random.x;
+    aims->y[i] = random.y;
+    site_set(aims->weight, i, weight);
+    aims->owner[i] = owner;
+    return aims->at.count == FAN_MOST_SITES;
+}
+
+static struct box box_of(const struct site *sites, size_t count)
+{
+    struct box box = box_empty();
+    for (size_t i = 0; i < count; i++)
+        box = box_grow(box, sites[i].position);
+    return box;
+}
+
+static float squared_distance(struct box box, vec3 point)
+{
+    vec3 gap = v3_max(v3_max(v3_sub(box.min, point), v3_sub(point, box.max)), v3_splat(0));
+    return v3_dot(gap, gap);
+}
+
+uint64_t direct_faint(const struct lamp_set *lamps, const struct site *sites, size_t count,
+                      float light)
+{
+    struct box box = box_of(sites, count);
+    uint64_t strong = 0, all = 0;
+    for (size_t index = 0; index < lamps->count; index++) {
+        const struct light *lamp = &lamps->lamps[index].light;
+        float squared = lamp->type == LIGHT_SUN ? 1 : squared_distance(box, lamp->position);
+        if (v3_largest(lamp->intensity) >= light * PI * squared)
+            strong |= direct_mark(index);
+        all |= direct_mark(index);
+    }
+    return all & ~strong;
+}
+
+/* `type` is a constant, so that the loop has no branch. */
+INLINED void shine_as(uint32_t type, struct reaching_lamp lamp, const struct receivers *restrict at,
+                      struct arrivals *restrict arrivals)
+{
+    lamp.light.type = type;
+    for (size_t i = 0; i < at->count; i++) {
+        struct arrival arrival = lamp_from_center(&lamp.light, site_get(at->position, i));
+        arrival.irradiance =
+            v3_scale(arrival.irradiance, lamp_sharp_share(&lamp, arrival.distance) *
+                                             hot_spots_left(lamp.hot, arrival.distance));
+        arrivals_set(arrivals, i, arrival);
+    }
+}
+
+WIDE_KERNEL static void shine(const struct reaching_lamp *lamp, const struct receivers *restrict at,
+                              struct arrivals *restrict arrivals)
+{
+    if (lamp->light.type == LIGHT_SUN)
+        shine_as(LIGHT_SUN, *lamp, at, arrivals);
+    else if (lamp->light.type == LIGHT_SPOT)
+        shine_as(LIGHT_SPOT, *lamp, at, arrivals);
     else
-        queue(shadows, site, site->position, arrival.direction, arrival.distance, light, owner);
+        shine_as(LIGHT_POINT, *lamp, at, arrivals);
 }
 
-static bool within_reach(const struct reaching_lamp *lamp, struct box box)
+static void shine_all(struct shadows *shadows, const struct lamp_set *lamps, uint64_t marks,
+                      const struct aims *aims, struct box box)
 {
-    float reach = minf(lamp->reach, lamp->light.range);
-    vec3 at = lamp->light.position;
-    vec3 gap = v3_max(v3_max(v3_sub(box.min, at), v3_sub(at, box.max)), v3_splat(0));
-    return v3_dot(gap, gap) < reach * reach;
+    struct arrivals arrivals;
+    for (size_t index = 0; index < lamps->count; index++) {
+        const struct reaching_lamp *lamp = &lamps->lamps[index];
+        shadows->mark = direct_mark(index);
+        float reach = minf(lamp->reach, lamp->light.range);
+        if (shadows->mark & marks && squared_distance(box, lamp->light.position) < reach * reach) {
+            shine(lamp, &aims->at, &arrivals);
+            push(shadows, aims, &arrivals);
+        }
+    }
 }
 
 void direct_sharp(struct shadows *shadows, const struct lamp_set *lamps, uint64_t marks,
                   const struct site *sites, size_t count, size_t group, uint32_t first_owner,
                   float weight)
 {
-    struct box box = box_empty();
-    for (size_t i = 0; i < count; i++)
-        box = box_grow(box, sites[i].position);
-    for (size_t index = 0; index < lamps->count; index++) {
-        const struct reaching_lamp *lamp = &lamps->lamps[index];
-        shadows->mark = direct_mark(index);
-        if (!(shadows->mark & marks) || !within_reach(lamp, box))
-            continue;
-        uint32_t owner = first_owner;
-        for (size_t i = 0, in_group = 0; i < count; i++) {
-            struct arrival arrival = lamp_from_center(&lamp->light, sites[i].position);
-            float share = weight * lamp_sharp_share(lamp, arrival.distance) *
-                          hot_spots_left(lamp->hot, arrival.distance);
-            if (share != 0)
-                push(shadows, &sites[i], arrival, v3_splat(share), owner);
-            if (++in_group == group) {
-                in_group = 0;
-                owner++;
-            }
+    struct aims aims;
+    aims.at.count = 0;
+    for (uint32_t i = 0; marks && i < count; i++) {
+        uint32_t owner = first_owner + i / (uint32_t)group;
+        if (add_aim(&aims, &sites[i], (vec2){0}, v3_splat(weight), owner) || i + 1 == count) {
+            shine_all(shadows, lamps, marks, &aims,
+                      box_of(sites + i + 1 - aims.at.count, aims.at.count));
+            aims.at.count = 0;
         }
     }
 }
@@ -104,29 +196,66 @@ bool direct_has_sampled(const struct world *world, const struct lamp_set *lamps)
            world->emitters.tree.light_count || world->sky.rows;
 }
 
+static void sample_lamps(const struct lamp_set *lamps, const struct aims *aims,
+                         struct arrivals *arrivals)
+{
+    struct picks picks;
+    tree_pick(&lamps->tree, &aims->at, aims->x, &picks);
+    for (size_t i = 0; i < aims->at.count; i++) {
+        const struct reaching_lamp *lamp = &lamps->lamps[picks.id[i]];
+        struct arrival arrival = lamp_sample(&lamp->light, site_get(aims->at.position, i),
+                                             (vec2){picks.random[i], aims->y[i]});
+        float share = (1 - lamp_sharp_share(lamp, arrival.distance)) *
+                      hot_spots_left(lamp->hot, arrival.distance);
+        arrival.irradiance =
+            v3_scale(arrival.irradiance, picks.chance[i] > 0 ? share / picks.chance[i] : 0);
+        arrivals_set(arrivals, i, arrival);
+    }
+}
+
+static void take_samples(struct shadows *shadows)
+{
+    const struct world *world = shadows->world;
+    const struct lamp_set *lamps = shadows->sampled_lamps;
+    struct aims *aims = &shadows->samples;
+    struct arrivals arrivals;
+    for (size_t index = 0; index < lamps->sampled_sun_count; index++) {
+        const struct light *sun = &lamps->lamps[lamps->sampled_suns[index]].light;
+        for (size_t i = 0; i < aims->at.count; i++)
+            arrivals_set(&arrivals, i,
+                         lamp_sample(sun, v3_splat(0), (vec2){aims->x[i], aims->y[i]}));
+        push(shadows, aims, &arrivals);
+    }
+    if (lamps->tree.light_count) {
+        sample_lamps(lamps, aims, &arrivals);
+        push(shadows, aims, &arrivals);
+    }
+    if (world->emitters.tree.light_count) {
+        emitters_sample(&world->emitters, &aims->at, aims->x, aims->y, &arrivals);
+        push(shadows, aims, &arrivals);
+    }
+    if (world->sky.rows) {
+        for (size_t i = 0; i < aims->at.count; i++)
+            arrivals_set(&arrivals, i,
+                         sky_sample(&world->sky, site_get(aims->at.normal, i),
+                                    (vec2){aims->x[i], aims->y[i]}));
+        push(shadows, aims, &arrivals);
+    }
+    aims->at.count = 0;
+}
+
+INLINED void add_sample(struct shadows *shadows, const struct site *site, vec2 random, vec3 weight,
+                        uint32_t owner)
+{
+    if (add_aim(&shadows->samples, site, random, weight, owner))
+        take_samples(shadows);
+}
+
 void direct_sample(struct shadows *shadows, const struct lamp_set *lamps, const struct site *site,
                    vec2 random, vec3 weight, uint32_t owner)
 {
-    const struct world *world = shadows->world;
-    for (size_t i = 0; i < lamps->sampled_sun_count; i++) {
-        const struct light *sun = &lamps->lamps[lamps->sampled_suns[i]].light;
-        push(shadows, site, lamp_sample(sun, site->position, random), weight, owner);
-    }
-    struct pick pick = {0};
-    if (lamps->tree.light_count)
-        pick = tree_pick(&lamps->tree, &site->position, &site->normal, random.x);
-    if (pick.chance > 0) {
-        const struct reaching_lamp *lamp = &lamps->lamps[pick.id];
-        struct arrival arrival =
-            lamp_sample(&lamp->light, site->position, (vec2){pick.random, random.y});
-        float share = (1 - lamp_sharp_share(lamp, arrival.distance)) *
-                      hot_spots_left(lamp->hot, arrival.distance);
-        push(shadows, site, arrival, v3_scale(weight, share / pick.chance), owner);
-    }
-    if (world->emitters.tree.light_count)
-        push(shadows, site, emitters_sample(&world->emitters, site, random), weight, owner);
-    if (world->sky.rows)
-        push(shadows, site, sky_sample(&world->sky, site->normal, random), weight, owner);
+    shadows->sampled_lamps = lamps;
+    add_sample(shadows, site, random, weight, owner);
 }
 
 void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const struct site *sites,
@@ -134,6 +263,7 @@ void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const
 {
     if (!direct_has_sampled(shadows->world, lamps))
         return;
+    shadows->sampled_lamps = lamps;
     vec3 weight = v3_splat(1 / (float)samples);
     for (uint32_t sample = 0; sample < samples; sample++) {
         struct stratum stratum = pattern_stratum(sample, samples, 0.5f, seed);
@@ -142,7 +272,7 @@ void direct_sampled(struct shadows *shadows, const struct lamp_set *lamps, const
             site.position =
                 pattern_spread(&stratum, site.pattern, site.position, site.span_u, site.span_v);
             vec2 random = pattern_point(&shadows->world->pattern, &stratum, site.pattern);
-            direct_sample(shadows, lamps, &site, random, weight, i);
+            add_sample(shadows, &site, random, weight, i);
         }
     }
 }
@@ -154,15 +284,44 @@ void direct_visibility(struct shadows *shadows, const struct site *site, struct 
     if (!(factor > 1e-6f && v3_largest(arrival.irradiance) > 0))
         return;
     arrival.irradiance = v3_splat(1 / factor);
-    push(shadows, site, arrival, v3_splat(1), owner);
+    struct aims aims;
+    struct arrivals arrivals;
+    aims.at.count = 0;
+    add_aim(&aims, site, (vec2){0}, v3_splat(1), owner);
+    arrivals_set(&arrivals, 0, arrival);
+    push(shadows, &aims, &arrivals);
+}
+
+static void take_hot_samples(struct shadows *shadows)
+{
+    const struct hot_spots *spots = &shadows->world->hot_spots;
+    struct aims *aims = &shadows->hot_samples;
+    struct picks picks;
+    struct arrivals arrivals;
+    tree_pick(&spots->tree, &aims->at, aims->x, &picks);
+    for (size_t i = 0; i < aims->at.count; i++) {
+        struct arrival arrival =
+            lamp_from_center(&spots->lights[picks.id[i]], site_get(aims->at.position, i));
+        arrival.irradiance =
+            v3_scale(arrival.irradiance, picks.chance[i] > 0 ? 1 / picks.chance[i] : 0);
+        arrivals_set(&arrivals, i, arrival);
+    }
+    push(shadows, aims, &arrivals);
+    aims->at.count = 0;
 }
 
 void direct_hot_spot(struct shadows *shadows, const struct site *site, float random, vec3 weight,
                      uint32_t owner)
 {
-    const struct hot_spots *spots = &shadows->world->hot_spots;
-    struct pick pick = tree_pick(&spots->tree, &site->position, &site->normal, random);
-    if (pick.chance > 0)
-        push(shadows, site, lamp_from_center(&spots->lights[pick.id], site->position),
-             v3_scale(weight, 1 / pick.chance), owner);
+    if (add_aim(&shadows->hot_samples, site, (vec2){random, 0}, weight, owner))
+        take_hot_samples(shadows);
+}
+
+void shadows_flush(struct shadows *shadows)
+{
+    if (shadows->samples.at.count)
+        take_samples(shadows);
+    if (shadows->hot_samples.at.count)
+        take_hot_samples(shadows);
+    trace_queued(shadows);
 }

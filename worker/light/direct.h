@@ -2,12 +2,21 @@
 #pragma once
 
 #include "worker/light/response.h"
-#include "worker/light/site.h"
 #include "worker/light/world.h"
+
+/* Sites that wait for a light to be picked, so that it is done for many at once. */
+struct aims {
+    struct receivers at;
+    float x[FAN_MOST_SITES], y[FAN_MOST_SITES]; /* random numbers */
+    site_vectors weight;
+    uint32_t owner[FAN_MOST_SITES];
+};
 
 /* A queue of shadow rays that adds what gets through to a tally. One for each thread. */
 struct shadows {
     struct rays rays;
+    struct aims samples, hot_samples;
+    const struct lamp_set *sampled_lamps;
     const struct world *world;
     struct tally tally;
     /* If not NULL, each site's entry collects the marks of the rays that reach their light. */
@@ -26,6 +35,10 @@ static inline uint64_t direct_mark(size_t lamp)
     return (uint64_t)1 << lamp % 64;
 }
 
+/* The marks of the lamps that give none of the sites a value of `light`, even unshadowed. */
+uint64_t direct_faint(const struct lamp_set *lamps, const struct site *sites, size_t count,
+                      float light);
+
 /* Queues the sharp part of the lamps that have one of `marks`, at each site's very position.
  * Site i adds `weight` times its light to entry first_owner + i / group. */
 void direct_sharp(struct shadows *shadows, const struct lamp_set *lamps, uint64_t marks,
@@ -35,7 +48,8 @@ void direct_sharp(struct shadows *shadows, const struct lamp_set *lamps, uint64_
 /* Whether direct_sample has anything to find. */
 bool direct_has_sampled(const struct world *world, const struct lamp_set *lamps);
 
-/* Queues one sample of each kind of light that is not sharp. */
+/* Queues one sample of each kind of light that is not sharp. `lamps` stay the same until the
+ * flush. */
 void direct_sample(struct shadows *shadows, const struct lamp_set *lamps, const struct site *site,
                    vec2 random, vec3 weight, uint32_t owner);
 

@@ -19,7 +19,7 @@ struct emitter {
 };
 
 /* Keeps neighbouring samples neighbours, and has no thin end (Heitz 2019). */
-static vec2 triangle_point(vec2 random)
+INLINED vec2 triangle_point(vec2 random)
 {
     float shift = minf(random.x, random.y) / 2;
     return (vec2){random.x - shift, random.y - shift};
@@ -103,35 +103,63 @@ void emitters_clear(struct emitters *emitters)
 }
 
 /* Per solid angle, given the chance of picking the triangle and its area as seen. */
-static float aimed_density(float chance, float seen_area, float distance)
+INLINED float aimed_density(float chance, float seen_area, float distance)
 {
     return chance * distance * distance / seen_area;
 }
 
-struct arrival emitters_sample(const struct emitters *emitters, const struct site *site,
-                               vec2 random)
+/* A point of an emitter for each receiver. Flags are 0 or 1. */
+struct spots {
+    site_vectors point, face, emission;
+    float area[FAN_MOST_SITES], clearance[FAN_MOST_SITES];
+    float double_sided[FAN_MOST_SITES], unseen[FAN_MOST_SITES];
+};
+
+WIDE_KERNEL static void aim_at(const struct spots *restrict spots, const float *restrict chances,
+                               const struct receivers *restrict receivers,
+                               struct arrivals *restrict arrivals)
 {
-    struct pick pick = tree_pick(&emitters->tree, &site->position, &site->normal, random.x);
-    if (pick.chance == 0)
-        return (struct arrival){0};
-    const struct emitter *emitter = &emitters->items[pick.id];
-    vec2 at = triangle_point((vec2){pick.random, random.y});
-    vec3 to = v3_sub(v3_madd(v3_madd(emitter->corner, emitter->edge1, at.x), emitter->edge2, at.y),
-                     site->position);
-    float distance = v3_length(to);
-    vec3 direction = v3_scale(to, 1 / distance);
-    float cosine = -v3_dot(emitter->face, direction);
-    cosine = emitter->double_sided ? fabsf(cosine) : cosine;
-    float density = aimed_density(pick.chance, emitter->area * cosine, distance);
-    if (!(cosine * distance > 2 * emitter->clearance && density > 0))
-        return (struct arrival){0};
-    float share =
-        emitter->unseen ? 1 : aimed_share(density, gather_density(site->normal, direction));
-    vec3 emission = emitter->even ? emitter->emission
-                                  : surface_emission(emitters->surfaces, emitter->triangle, at);
-    /* The shadow ray stops as far from the emitter's plane as a site would be. */
-    return (struct arrival){direction, distance * (1 - 0x1p-18f) - emitter->clearance / cosine,
-                            v3_scale(emission, share / density)};
+    for (size_t i = 0; i < receivers->count; i++) {
+        vec3 to = v3_sub(site_get(spots->point, i), site_get(receivers->position, i));
+        float distance = v3_length(to);
+        vec3 direction = v3_scale(to, 1 / distance);
+        float cosine = -v3_dot(site_get(spots->face, i), direction);
+        cosine = maxf(cosine, -cosine * spots->double_sided[i]);
+        float density = aimed_density(chances[i], spots->area[i] * cosine, distance);
+        float share =
+            aimed_share(density, gather_density(site_get(receivers->normal, i), direction));
+        share = maxf(share, spots->unseen[i]) / density;
+        share = density > 0 ? share : 0;
+        share = cosine * distance > 2 * spots->clearance[i] ? share : 0;
+        /* The shadow ray stops as far from the emitter's plane as a site would be. */
+        arrivals_set(arrivals, i,
+                     (struct arrival){direction,
+                                      distance * (1 - 0x1p-18f) - spots->clearance[i] / cosine,
+                                      v3_scale(site_get(spots->emission, i), share)});
+    }
+}
+
+void emitters_sample(const struct emitters *emitters, const struct receivers *receivers,
+                     const float *x, const float *y, struct arrivals *arrivals)
+{
+    struct picks picks;
+    struct spots spots;
+    tree_pick(&emitters->tree, receivers, x, &picks);
+    for (size_t i = 0; i < receivers->count; i++) {
+        const struct emitter *emitter = &emitters->items[picks.id[i]];
+        vec2 at = triangle_point((vec2){picks.random[i], y[i]});
+        site_set(spots.point, i,
+                 v3_madd(v3_madd(emitter->corner, emitter->edge1, at.x), emitter->edge2, at.y));
+        site_set(spots.face, i, emitter->face);
+        site_set(spots.emission, i,
+                 emitter->even ? emitter->emission
+                               : surface_emission(emitters->surfaces, emitter->triangle, at));
+        spots.area[i] = emitter->area;
+        spots.clearance[i] = emitter->clearance;
+        spots.double_sided[i] = emitter->double_sided;
+        spots.unseen[i] = emitter->unseen;
+    }
+    aim_at(&spots, picks.chance, receivers, arrivals);
 }
 
 float emitters_gathered_share(const struct emitters *emitters, vec3 position, vec3 normal,

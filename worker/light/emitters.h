@@ -1,8 +1,6 @@
 /* Emissive triangles as lights. */
 #pragma once
 
-#include "worker/light/arrival.h"
-#include "worker/light/site.h"
 #include "worker/light/surface.h"
 #include "worker/light/tree.h"
 
@@ -20,9 +18,10 @@ void emitters_build(struct emitters *emitters, const struct surfaces *surfaces,
                     const uint8_t *classes);
 void emitters_clear(struct emitters *emitters);
 
-/* The aimed share of the light of one random point of one emitter. */
-struct arrival emitters_sample(const struct emitters *emitters, const struct site *site,
-                               vec2 random);
+/* For each receiver, the aimed share of the light of one point of one emitter, picked by its
+ * random numbers `x` and `y`. There must be an emitter. */
+void emitters_sample(const struct emitters *emitters, const struct receivers *receivers,
+                     const float *x, const float *y, struct arrivals *arrivals);
 
 /* The share of a triangle's emission that is left to a gather ray which met it. */
 float emitters_gathered_share(const struct emitters *emitters, vec3 position, vec3 normal,

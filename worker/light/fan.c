@@ -3,18 +3,6 @@
 /* A disc's strata are about square when its angle has this many times the cuts of its radius. */
 #define POLAR_ASPECT 3.0f
 
-static inline vec3 get(const site_vectors v, size_t i)
-{
-    return (vec3){v[0][i], v[1][i], v[2][i]};
-}
-
-static inline void set(site_vectors v, size_t i, vec3 value)
-{
-    v[0][i] = value.x;
-    v[1][i] = value.y;
-    v[2][i] = value.z;
-}
-
 /* `in_air` is 0 or 1, so that there is no branch. */
 INLINED vec3 direction_of(vec2 random, float in_air, vec3 tangent, vec3 bitangent, vec3 normal,
                           vec3 face)
@@ -39,13 +27,14 @@ vec3 fan_direction(const struct site *site, vec2 random)
  * odd axis instead, and falls back on a second at that axis itself. */
 WIDE_KERNEL static void make_tangents(struct fan *fan)
 {
-    for (size_t i = 0; i < (fan->count + LANES - 1) / LANES * LANES; i++) {
-        vec3 normal = get(fan->normal, i), tangent = v3_cross((vec3){0.48f, 0.6f, 0.64f}, normal);
+    for (size_t i = 0; i < (fan->at.count + LANES - 1) / LANES * LANES; i++) {
+        vec3 normal = site_get(fan->at.normal, i),
+             tangent = v3_cross((vec3){0.48f, 0.6f, 0.64f}, normal);
         float at_axis = v3_dot(tangent, tangent) < 1e-4f ? 1 : 0;
         tangent = v3_madd(tangent, v3_cross((vec3){1, 0, 0}, normal), at_axis);
         tangent = v3_scale(tangent, 1 / sqrtf(v3_dot(tangent, tangent) + FLT_MIN));
-        set(fan->tangent, i, tangent);
-        set(fan->bitangent, i, v3_cross(normal, tangent));
+        site_set(fan->tangent, i, tangent);
+        site_set(fan->bitangent, i, v3_cross(normal, tangent));
     }
 }
 
@@ -53,17 +42,17 @@ void fan_begin(struct fan *fan, const struct pattern *pattern, const struct site
                size_t count, uint32_t samples, uint32_t seed)
 {
     fan->pattern = pattern;
-    fan->count = count;
+    fan->at.count = 0;
     fan->samples = count ? samples : 0;
     fan->seed = seed;
     fan->next_sample = 0;
     fan->in_air = count && site_is_in_air(&sites[0]);
     for (size_t i = 0; i < count; i++) {
-        set(fan->position, i, sites[i].position);
-        set(fan->span_u, i, sites[i].span_u);
-        set(fan->span_v, i, sites[i].span_v);
-        set(fan->normal, i, fan->in_air ? (vec3){0, 1, 0} : sites[i].normal);
-        set(fan->face, i, sites[i].face);
+        receivers_add(&fan->at, &sites[i]);
+        site_set(fan->span_u, i, sites[i].span_u);
+        site_set(fan->span_v, i, sites[i].span_v);
+        if (fan->in_air)
+            site_set(fan->at.normal, i, (vec3){0, 1, 0});
         fan->place[i] = sites[i].pattern;
     }
     make_tangents(fan);
@@ -73,7 +62,7 @@ void fan_begin(struct fan *fan, const struct pattern *pattern, const struct site
 WIDE_KERNEL static void make_rays(const struct fan *restrict fan, struct stratum stratum, float far,
                                   struct rays *restrict rays)
 {
-    size_t start = rays->count, count = (fan->count + LANES - 1) / LANES * LANES;
+    size_t start = rays->count, count = (fan->at.count + LANES - 1) / LANES * LANES;
     float x[FAN_MOST_SITES], y[FAN_MOST_SITES], in_air = fan->in_air;
     const struct pattern *restrict pattern = fan->pattern;
     for (size_t i = 0; i < count; i++) {
@@ -83,24 +72,25 @@ WIDE_KERNEL static void make_rays(const struct fan *restrict fan, struct stratum
     }
     for (size_t i = 0; i < count; i++) {
         rays_set(rays->origin, start + i,
-                 pattern_spread(&stratum, fan->place[i], get(fan->position, i), get(fan->span_u, i),
-                                get(fan->span_v, i)));
+                 pattern_spread(&stratum, fan->place[i], site_get(fan->at.position, i),
+                                site_get(fan->span_u, i), site_get(fan->span_v, i)));
         rays_set(rays->direction, start + i,
-                 direction_of((vec2){x[i], y[i]}, in_air, get(fan->tangent, i),
-                              get(fan->bitangent, i), get(fan->normal, i), get(fan->face, i)));
+                 direction_of((vec2){x[i], y[i]}, in_air, site_get(fan->tangent, i),
+                              site_get(fan->bitangent, i), site_get(fan->at.normal, i),
+                              site_get(fan->at.face, i)));
         rays->near[start + i] = 0;
         rays->far[start + i] = far;
         rays->owner[start + i] = (uint32_t)i;
     }
     for (size_t i = 0; i < count; i++)
         rays->weight[start + i] = v3_splat(1);
-    rays->count += fan->count;
+    rays->count += fan->at.count;
 }
 
 bool fan_next(struct fan *fan, float far, struct rays *rays)
 {
     rays->count = 0;
-    while (fan->next_sample < fan->samples && rays->count + fan->count <= RAY_BATCH)
+    while (fan->next_sample < fan->samples && rays->count + fan->at.count <= RAY_BATCH)
         make_rays(fan, pattern_stratum(fan->next_sample++, fan->samples, POLAR_ASPECT, fan->seed),
                   far, rays);
     return rays->count > 0;

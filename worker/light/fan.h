@@ -4,21 +4,15 @@
 #pragma once
 
 #include "worker/light/pattern.h"
-#include "worker/light/site.h"
+#include "worker/light/receivers.h"
 #include "worker/trace/trace.h"
-
-enum {
-    FAN_MOST_SITES = 64
-};
-
-typedef float site_vectors[3][FAN_MOST_SITES];
 
 struct fan {
     const struct pattern *pattern;
-    size_t count;
+    struct receivers at;
     uint32_t samples, seed, next_sample;
     bool in_air;
-    site_vectors position, span_u, span_v, tangent, bitangent, normal, face;
+    site_vectors span_u, span_v, tangent, bitangent;
     uint32_t place[FAN_MOST_SITES];
 };
 

@@ -11,6 +11,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Four floats that are worked on as one. */
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
+
 /* A point's neighbours along one axis: itself, where the way is closed. */
 struct link {
     uint32_t back, forth;
@@ -22,7 +25,7 @@ struct estimates {
      * light changes slowly far from other surfaces (Ward 1988), so fine detail there is noise. */
     float nearness;
     vec3 second;
-    float unused;
+    float base; /* the filter's own; give 0 */
 };
 
 struct filter_input {
@@ -31,6 +34,9 @@ struct filter_input {
     const struct link *links[3];
     const struct estimates *values;
     int levels; /* it reaches 2^levels - 1 points each way */
+    /* If not NULL, smooth values that are known better than the samples could tell. They stand
+     * wherever the samples do not agree on a difference. */
+    const vec3 *priors;
 };
 
 /* Fills `result`, and `variance` if not NULL: the mean square of the error that is left. */

@@ -13,6 +13,7 @@ struct path {
     vec3 normal; /* at its origin */
     int depth;   /* bounces so far */
     int panes;   /* sheer surfaces passed */
+    bool from_back;
 };
 
 struct wave {
@@ -69,14 +70,12 @@ static inline void add_light(struct gatherer *gatherer, uint32_t owner, vec3 wei
     gatherer->radiance[owner] = v3_add(gatherer->radiance[owner], v3_mul(weight, light));
 }
 
-static struct site landing_site(const struct world *world, const struct landing *landing)
+INLINED struct site landing_site(const struct world *world, const struct landing *landing)
 {
     struct facet facet = facet_load(world->geometry, landing->triangle);
     struct site site = facet_site(&facet, landing->at);
-    if (landing->back) {
-        site.normal = v3_scale(site.normal, -1);
-        site.face = v3_scale(site.face, -1);
-    }
+    if (landing->back)
+        site = site_flipped(site);
     /* Rounding can put a hit at the foot of a wall just behind it. So start from the ray, which
      * is known to be open, and not from the weights, which are coarse on a large triangle. */
     vec3 point = v3_madd(landing->point, landing->direction,
@@ -96,12 +95,17 @@ static bool sees_hot_spots(const struct gather_plan *plan, int depth)
 static void go_on(struct gatherer *gatherer, const struct landing *landing)
 {
     const struct world *world = gatherer->plan->world;
-    struct site site = landing_site(world, landing);
-    uint32_t key = random_mix(random_of_vec3(site.position), random_of_vec3(landing->direction));
+    uint32_t key = random_mix(random_of_vec3(landing->point), random_of_vec3(landing->direction));
     vec3 weight = landing->weight;
-    /* Russian roulette. */
-    float survival = minf(v3_largest(weight) * 3, 1);
-    if (random_unit(key) >= survival || site_is_in_air(&site))
+    /* Russian roulette. A path from one uncached back to another is nearly always inside a solid.
+     */
+    float survival = minf(v3_largest(weight) * 4, 1);
+    if (landing->back && landing->path.from_back && gatherer->plan->cache->states)
+        survival *= 0.25f;
+    if (random_unit(key) >= survival)
+        return;
+    struct site site = landing_site(world, landing);
+    if (site_is_in_air(&site))
         return;
     weight = v3_scale(weight, 1 / survival);
     vec2 random = {random_unit(random_mix(key, 1)), random_unit(random_mix(key, 2))};
@@ -111,7 +115,7 @@ static void go_on(struct gatherer *gatherer, const struct landing *landing)
         direct_hot_spot(&gatherer->path_shadows, &site, random.y, weight, landing->owner);
     struct wave *next = gatherer->next;
     next->paths[next->rays.count] =
-        (struct path){site.normal, landing->path.depth + 1, landing->path.panes};
+        (struct path){site.normal, landing->path.depth + 1, landing->path.panes, landing->back};
     rays_push(&next->rays, site.position, fan_direction(&site, random_pair(random_mix(key, 3))),
               INFINITY, weight, landing->owner);
 }
@@ -176,8 +180,8 @@ static inline void reflect(struct gatherer *gatherer, const struct cache_triangl
     const struct gather_plan *plan = gatherer->plan;
     const struct cache *cache = plan->cache;
     bool own = landing->path.depth == 0;
-    if (!landing->back && is_cached(plan, entry, own, landing->distance)) {
-        uint32_t cell = cache_cell_at(entry, landing->at);
+    if (is_cached(plan, entry, own, landing->distance)) {
+        uint32_t cell = cache_cell_at(cache->layout, entry, landing->at, landing->back);
         /* Deeper paths would need still earlier passes, but carry too little to tell. */
         landing->cached = own ? cache->last[cell] : cache->before[cell];
         if (cache->states[cell] == CELL_WHOLE) {
@@ -222,7 +226,7 @@ static inline void land(struct gatherer *gatherer, const struct rays *rays, size
                               .distance = hit.distance,
                               .weight = rays->weight[i],
                               .path = path,
-                              .back = v3_dot(hit.face, direction) > 0};
+                              .back = rays_hit_back(rays, i)};
     if (entry->plain)
         landing.weight = v3_mul(landing.weight, material->albedo);
     else if (!meet_material(gatherer, rays, i, material, &landing))
@@ -247,10 +251,10 @@ INLINED bool land_quickly(struct gatherer *gatherer, uint32_t i)
     const struct cache_triangle *entry = &cache->layout->triangles[rays->triangle[i]];
     if (!plan->bounces)
         return entry->plain;
-    if (!entry->plain || v3_dot(rays_get(rays->face, i), rays_direction(rays, i)) > 0 ||
-        !is_cached(plan, entry, true, rays->far[i]))
+    if (!entry->plain || !is_cached(plan, entry, true, rays->far[i]))
         return false;
-    uint32_t cell = cache_cell_at(entry, rays_hit(rays, i).at);
+    uint32_t cell =
+        cache_cell_at(cache->layout, entry, rays_hit(rays, i).at, rays_hit_back(rays, i));
     if (cache->states[cell] != CELL_WHOLE)
         return false;
     gatherer->radiance[i] =
@@ -310,9 +314,9 @@ WIDE_KERNEL static void count_sightings(const struct gatherer *gatherer, size_t 
         for (size_t site = 0, i = first; site < sites; site++, i++) {
             struct sightings *seen = &sightings[site];
             seen->rays++;
+            seen->close += rays->far[i] < seen->width;
             seen->nearness += 1 / (rays->far[i] + seen->width);
-            seen->backs += (rays->triangle[i] != NO_TRIANGLE) &
-                           (v3_dot(rays_get(rays->face, i), rays_direction(rays, i)) > 0);
+            seen->backs += (rays->triangle[i] != NO_TRIANGLE) & rays_hit_back(rays, i);
             seen->lit += v3_largest(gatherer->radiance[i]) > gatherer->uploaded[i];
         }
     }

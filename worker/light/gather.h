@@ -24,6 +24,7 @@ struct sightings {
     uint32_t rays;
     uint32_t backs; /* back faces */
     uint32_t lit;   /* those that brought any light */
+    uint32_t close; /* those that ended within the width */
     float nearness; /* the sum of 1 / (distance + width) */
     float width;    /* the caller's: the site's size */
 };

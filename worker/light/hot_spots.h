@@ -22,5 +22,5 @@ void hot_spots_clear(struct hot_spots *spots);
 /* The share of a lamp's light that is left to bounce in the usual way. */
 static inline float hot_spots_left(float hot_distance, float distance)
 {
-    return distance < hot_distance ? distance * distance / (hot_distance * hot_distance) : 1;
+    return minf(distance * distance / (hot_distance * hot_distance), 1);
 }

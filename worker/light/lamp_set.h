@@ -36,7 +36,6 @@ void lamp_set_clear(struct lamp_set *set);
 /* The share of a lamp's light that is in the sharp part, at this distance. */
 static inline float lamp_sharp_share(const struct reaching_lamp *lamp, float distance)
 {
-    if (lamp->reach == INFINITY)
-        return 1;
-    return maxf(1 - distance * distance / (lamp->reach * lamp->reach), 0);
+    float share = maxf(1 - distance * distance / (lamp->reach * lamp->reach), 0);
+    return lamp->reach == INFINITY ? 1 : share;
 }

@@ -34,7 +34,8 @@ struct tally {
 /* The factor that turns an arrival's irradiance into the `light` of tally_add. */
 static inline float response_factor(vec3 normal, vec3 direction)
 {
-    return v3_dot(normal, normal) > 0 ? v3_dot(normal, direction) / PI : 1 / (4 * PI);
+    float on_surface = v3_dot(normal, direction) * (1 / PI);
+    return v3_dot(normal, normal) > 0 ? on_surface : 1 / (4 * PI);
 }
 
 /* `light` is a share of the site's surface value or, for a site in the air, of its mean. */

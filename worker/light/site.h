@@ -66,6 +66,15 @@ INLINED struct site facet_site(const struct facet *facet, vec2 at)
     return site;
 }
 
+/* The same place on the other side. */
+static inline struct site site_flipped(struct site site)
+{
+    site.position = v3_madd(site.position, site.face, -2 * site.clearance);
+    site.normal = v3_scale(site.normal, -1);
+    site.face = v3_scale(site.face, -1);
+    return site;
+}
+
 /* The least weight of each corner that keeps a point `margin` from the opposite edge, or as far
  * as a small triangle allows. A point on an edge could as well be behind the wall that meets it. */
 INLINED vec3 facet_inset(const struct facet *facet, float margin)

@@ -2,13 +2,21 @@
 
 #include "common/memory.h"
 
-typedef float pair __attribute__((vector_size(2 * sizeof(float))));
+/* What a node knows of each of its halves. */
+enum {
+    CENTER,
+    FACING = CENTER + 3,
+    RADIUS = FACING + 3,
+    POWER,
+    NEAREST_SQUARED,
+    FARTHEST_SQUARED,
+    FACTS
+};
 
 /* Splits n lights into the first n / 2 and the rest, and describes both halves. It is followed by
  * the n / 2 - 1 nodes of the first half, then those of the second. */
 struct tree_node {
-    pair center[3], facing[3];
-    pair radius, power, nearest_squared, farthest_squared;
+    float halves[2][FACTS];
 };
 
 static int compare_along(const void *a, const void *b, void *axis)
@@ -39,17 +47,17 @@ static struct tree_light sum_of(const struct tree_light *lights, size_t count, i
     return sum;
 }
 
-static void describe(struct tree_node *node, int side, const struct tree_light *light)
+static void describe(float *facts, const struct tree_light *light)
 {
     for (int axis = 0; axis < 3; axis++) {
-        node->center[axis][side] = v3_axis(light->center, axis);
-        node->facing[axis][side] = v3_axis(light->facing, axis);
+        facts[CENTER + axis] = v3_axis(light->center, axis);
+        facts[FACING + axis] = v3_axis(light->facing, axis);
     }
     float nearest = maxf(maxf(light->radius / 2, light->plateau), 1e-10f);
-    node->radius[side] = light->radius;
-    node->power[side] = light->power;
-    node->nearest_squared[side] = nearest * nearest;
-    node->farthest_squared[side] = (light->range + light->radius) * (light->range + light->radius);
+    facts[RADIUS] = light->radius;
+    facts[POWER] = light->power;
+    facts[NEAREST_SQUARED] = nearest * nearest;
+    facts[FARTHEST_SQUARED] = (light->range + light->radius) * (light->range + light->radius);
 }
 
 /* Returns the lights as one. */
@@ -63,8 +71,8 @@ static struct tree_light build(struct tree_node *node, struct tree_light *lights
     size_t half = count / 2;
     struct tree_light first = build(node + 1, lights, half),
                       second = build(node + half, lights + half, count - half);
-    describe(node, 0, &first);
-    describe(node, 1, &second);
+    describe(node->halves[0], &first);
+    describe(node->halves[1], &second);
     return sum;
 }
 
@@ -85,43 +93,81 @@ void tree_clear(struct tree *tree)
     *tree = (struct tree){0};
 }
 
-/* The chance of going on to the first half; NAN if neither half matters. */
-INLINED float first_share(const struct tree_node *node, const vec3 *position, const vec3 *normal)
+/* `facts` are `step` apart. */
+INLINED float weight_of(const float *facts, size_t step, vec3 position, vec3 normal)
 {
-    const pair *c = node->center, *f = node->facing;
-    pair x = c[0] - position->x, y = c[1] - position->y, z = c[2] - position->z;
-    pair squared = x * x + y * y + z * z, behind = x * f[0] + y * f[1] + z * f[2];
-    pair height = x * normal->x + y * normal->y + z * normal->z + node->radius;
-    float least_cosine = v3_dot(*normal, *normal) > 0 ? 0 : 1, weights[2];
-    for (int i = 0; i < 2; i++) {
-        float cosine = clampf(height[i] / sqrtf(squared[i]), least_cosine, 1);
-        float reaches = (float)((squared[i] <= node->farthest_squared[i]) & (behind[i] <= 0));
-        weights[i] = reaches * node->power[i] * cosine / maxf(squared[i], node->nearest_squared[i]);
-    }
-    return weights[0] / (weights[0] + weights[1]);
+    vec3 center = {facts[CENTER * step], facts[(CENTER + 1) * step], facts[(CENTER + 2) * step]};
+    vec3 facing = {facts[FACING * step], facts[(FACING + 1) * step], facts[(FACING + 2) * step]};
+    vec3 to = v3_sub(center, position);
+    float squared = v3_dot(to, to), least_cosine = v3_dot(normal, normal) > 0 ? 0 : 1;
+    float cosine =
+        clampf((v3_dot(to, normal) + facts[RADIUS * step]) / sqrtf(squared), least_cosine, 1);
+    float reaches =
+        (float)((squared <= facts[FARTHEST_SQUARED * step]) & (v3_dot(to, facing) <= 0));
+    return reaches * facts[POWER * step] * cosine / maxf(squared, facts[NEAREST_SQUARED * step]);
 }
 
-struct pick tree_pick(const struct tree *tree, const vec3 *position, const vec3 *normal,
-                      float random)
+/* The chance of going on to the first half; NAN if neither half matters. */
+INLINED float first_share(const float *halves, size_t step, vec3 position, vec3 normal)
 {
-    const struct tree_node *node = tree->nodes;
-    float chance = tree->light_count ? 1 : 0;
-    size_t rank = 0;
-    for (size_t count = tree->light_count; count > 1;) {
-        size_t half = count / 2;
-        float share = first_share(node, position, normal);
-        if (isnan(share))
-            return (struct pick){0};
-        /* Arithmetic, as a branch on a random number cannot be predicted. */
-        size_t second = random >= share;
-        float taken = fabsf((float)(int)second - share);
-        random = minf((random - (float)(int)second * share) / taken, 0x1.fffffep-1f);
-        chance *= taken;
-        node += 1 + second * (half - 1);
-        rank += second * half;
-        count = half + second * (count % 2);
+    float first = weight_of(halves, step, position, normal);
+    return first / (first + weight_of(halves + FACTS * step, step, position, normal));
+}
+
+/* All receivers go down the tree together, a level at a time. */
+struct descent {
+    int32_t node[FAN_MOST_SITES], rank[FAN_MOST_SITES], left[FAN_MOST_SITES];
+};
+
+/* `halves` are one node's if `shared`, and otherwise an array of each fact by receiver. */
+INLINED void descend(struct descent *restrict descent, const float *restrict halves, bool shared,
+                     const struct receivers *restrict receivers, struct picks *restrict picks)
+{
+    for (size_t i = 0; i < receivers->count; i++) {
+        float share = first_share(shared ? halves : halves + i, shared ? 1 : FAN_MOST_SITES,
+                                  site_get(receivers->position, i), site_get(receivers->normal, i));
+        /* One that has come to a single light stays there. Flags are arithmetic, not branches. */
+        int32_t left = descent->left[i], half = left >> 1, moves = -(left > 1);
+        float stays = (float)(1 + moves), found = share >= 0 ? 1 : stays;
+        share = maxf(share, stays);
+        int32_t skips = -(picks->random[i] >= share);
+        float second = (float)-skips, taken = fabsf(second - share);
+        picks->random[i] = minf((picks->random[i] - second * share) / taken, 0x1.fffffep-1f);
+        picks->chance[i] *= taken * found;
+        descent->node[i] += moves & (1 + (skips & (half - 1)));
+        descent->rank[i] += skips & half;
+        descent->left[i] = half + (skips & left & 1);
     }
-    return (struct pick){chance, random, chance > 0 ? tree->ids[rank] : 0};
+}
+
+WIDE_KERNEL void tree_pick(const struct tree *tree, const struct receivers *receivers,
+                           const float *randoms, struct picks *picks)
+{
+    struct descent descent;
+    size_t count = receivers->count;
+    for (size_t i = 0; i < count; i++) {
+        descent.node[i] = descent.rank[i] = 0;
+        descent.left[i] = (int32_t)tree->light_count;
+        picks->chance[i] = 1;
+        picks->random[i] = randoms[i];
+    }
+    for (size_t most = tree->light_count; count && most > 1; most = (most + 1) / 2) {
+        int32_t differing = 0;
+        for (size_t i = 0; i < count; i++)
+            differing |= descent.node[i] ^ descent.node[0];
+        if (!differing) {
+            descend(&descent, (const float *)&tree->nodes[descent.node[0]], true, receivers, picks);
+            continue;
+        }
+        float halves[2 * FACTS][FAN_MOST_SITES];
+        for (size_t i = 0; i < count; i++)
+#pragma GCC unroll 20
+            for (size_t fact = 0; fact < 2 * (size_t)FACTS; fact++)
+                halves[fact][i] = tree->nodes[descent.node[i]].halves[fact / FACTS][fact % FACTS];
+        descend(&descent, (const float *)halves, false, receivers, picks);
+    }
+    for (size_t i = 0; i < count; i++)
+        picks->id[i] = tree->ids[descent.rank[i]];
 }
 
 float tree_chance(const struct tree *tree, const vec3 *position, const vec3 *normal, size_t rank)
@@ -130,7 +176,7 @@ float tree_chance(const struct tree *tree, const vec3 *position, const vec3 *nor
     float chance = 1;
     for (size_t count = tree->light_count; count > 1;) {
         size_t half = count / 2;
-        float share = first_share(node, position, normal);
+        float share = first_share((const float *)node, 1, *position, *normal);
         if (isnan(share))
             return 0;
         bool first = rank < half;

@@ -2,7 +2,7 @@
  * (after Conty Estevez and Kulla 2018, without their cones). */
 #pragma once
 
-#include "worker/base/vec.h"
+#include "worker/light/receivers.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -29,15 +29,16 @@ struct tree {
 void tree_build(struct tree *tree, struct tree_light *lights, size_t count);
 void tree_clear(struct tree *tree);
 
-struct pick {
-    float chance; /* 0 if no light can reach the receiver */
-    float random; /* what is left of the random number, stretched back to 0..1 */
-    uint32_t id;
+/* One for each receiver. */
+struct picks {
+    float chance[FAN_MOST_SITES]; /* 0 if no light can reach the receiver */
+    float random[FAN_MOST_SITES]; /* what is left of the random number, stretched back to 0..1 */
+    uint32_t id[FAN_MOST_SITES];
 };
 
-/* Picks a light for a receiver whose `normal` may be zero. */
-struct pick tree_pick(const struct tree *tree, const vec3 *position, const vec3 *normal,
-                      float random);
+/* Picks a light for each receiver, whose normal may be zero. The tree must not be empty. */
+void tree_pick(const struct tree *tree, const struct receivers *receivers, const float *randoms,
+               struct picks *picks);
 
 /* The chance that tree_pick picks the light of this rank. */
 float tree_chance(const struct tree *tree, const vec3 *position, const vec3 *normal, size_t rank);

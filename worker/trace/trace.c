@@ -15,6 +15,7 @@ typedef struct RTCIntersectContext embree_context;
 struct tracer {
     RTCDevice device;
     RTCScene scene;
+    const struct geometry *geometry;
     struct trace_rules rules;
 };
 
@@ -87,6 +88,7 @@ struct tracer *tracer_new(const struct geometry *geometry, const struct trace_ru
                           struct error *error)
 {
     struct tracer *tracer = mem_alloc(1, sizeof *tracer);
+    tracer->geometry = geometry;
     tracer->rules = *rules;
     /* A threaded build orders triangles by timing, and that order breaks ties between hits. */
     tracer->device = rtcNewDevice("threads=1");
@@ -221,4 +223,44 @@ struct hit trace_one(const struct tracer *tracer, vec3 origin, vec3 direction, f
                         one.ray.tfar,
                         {one.hit.Ng_x, one.hit.Ng_y, one.hit.Ng_z},
                         {one.hit.u, one.hit.v}};
+}
+
+struct search {
+    const struct geometry *geometry;
+    const struct slab *slab;
+    int patience; /* triangles that are still worth looking at */
+};
+
+static bool may_enter(const struct geometry *geometry, uint32_t triangle, const struct slab *slab)
+{
+    float lowest = INFINITY, highest = -INFINITY;
+    vec3 from;
+    for (int i = 0; i < 3; i++) {
+        from = v3_sub(geometry->positions[geometry->triangles[triangle].corners[i]], slab->center);
+        lowest = minf(lowest, v3_dot(from, slab->up));
+        highest = maxf(highest, v3_dot(from, slab->up));
+    }
+    return highest >= slab->low && lowest <= slab->high &&
+           fabsf(v3_dot(from, v3_normalize(geometry_cross(geometry, triangle)))) <= slab->radius;
+}
+
+static bool search_triangle(struct RTCPointQueryFunctionArguments *call)
+{
+    struct search *search = call->userPtr;
+    if (search->patience && !may_enter(search->geometry, call->primID, search->slab) &&
+        --search->patience)
+        return false;
+    search->patience = 0;
+    call->query->radius = 0;
+    return true;
+}
+
+bool trace_is_clear(const struct tracer *tracer, const struct slab *slab)
+{
+    struct search search = {tracer->geometry, slab, 64};
+    struct RTCPointQuery query = {slab->center.x, slab->center.y, slab->center.z, 0, slab->radius};
+    struct RTCPointQueryContext context;
+    rtcInitPointQueryContext(&context);
+    rtcPointQuery(tracer->scene, &query, &context, search_triangle, &search);
+    return search.patience > 0;
 }

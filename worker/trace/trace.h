@@ -67,6 +67,15 @@ struct hit {
 /* For the rare ray that has no batch. */
 struct hit trace_one(const struct tracer *tracer, vec3 origin, vec3 direction, float far);
 
+/* The part of a ball that lies between two heights above its centre. */
+struct slab {
+    vec3 center, up; /* `up` is a unit vector */
+    float radius, low, high;
+};
+
+/* True only if no triangle enters the slab. It may be false when none does. */
+bool trace_is_clear(const struct tracer *tracer, const struct slab *slab);
+
 static inline vec3 rays_get(const ray_vectors v, size_t i)
 {
     return (vec3){v[0][i], v[1][i], v[2][i]};
@@ -93,6 +102,11 @@ static inline struct hit rays_hit(const struct rays *rays, size_t i)
 {
     return (struct hit){
         rays->triangle[i], rays->far[i], rays_get(rays->face, i), {rays->u[i], rays->v[i]}};
+}
+
+static inline bool rays_hit_back(const struct rays *rays, size_t i)
+{
+    return v3_dot(rays_get(rays->face, i), rays_direction(rays, i)) > 0;
 }
 
 /* The batch must have room. */

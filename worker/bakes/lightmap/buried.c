@@ -13,6 +13,8 @@ void buried_find(struct sheet *sheet, const struct sightings *sightings, const f
     struct sightings *totals = mem_alloc(sheet->count, sizeof *totals);
     for (size_t i = 0; i < sheet->count; i++) {
         struct sightings *total = &totals[sheet->regions[i]];
+        if (sightings[i].close)
+            sheet->texels[i].flags |= TEXEL_CROWDED;
         total->rays += sightings[i].rays;
         total->backs += sightings[i].backs;
         total->lit += aimed_light[i] > 0 ? sightings[i].rays : sightings[i].lit;
@@ -22,7 +24,8 @@ void buried_find(struct sheet *sheet, const struct sightings *sightings, const f
         const struct sightings *total = &totals[sheet->regions[i]];
         if (sightings_mean_buried(total))
             sheet->texels[i].flags |= TEXEL_BURIED;
-        else if (total->rays >= ROOM_RAYS && total->nearness * ROOM_TEXELS < (float)total->rays)
+        else if (total->rays * (uint32_t)sheet->stride >= ROOM_RAYS &&
+                 total->nearness * ROOM_TEXELS < (float)total->rays * (float)sheet->stride)
             sheet->texels[i].flags |= TEXEL_IN_ROOM;
     }
     free(totals);

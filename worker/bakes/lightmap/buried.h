@@ -4,8 +4,8 @@
 
 #include "worker/bakes/lightmap/sheet.h"
 
-/* Flags the regions that see mostly back faces and get no light. `aimed_light` is each texel's
- * brightness from all but gather rays. */
+/* Flags the regions that see mostly back faces and get no light, and texels that are crowded.
+ * `aimed_light` is each texel's brightness from all but gather rays. */
 void buried_find(struct sheet *sheet, const struct sightings *sightings, const float *aimed_light);
 
 /* Gives hidden texels beside open ones those texels' values, in each of `images`. It also

@@ -1,7 +1,5 @@
 #include "worker/bakes/lightmap/layer.h"
 
-#include "worker/bakes/lightmap/neural.h"
-
 enum {
     MOST_ROUNDS = 4,
     MOST_GROWTH = 12,   /* of a block's rays in one round, as the first guess is rough */
@@ -70,8 +68,8 @@ static void sample_block(void *context, size_t index, int thread)
     vec3 sums[2][FAN_MOST_SITES * 2];
     for (int half = 0; half < 2; half++)
         memset(sums[half], 0, count * values * sizeof(vec3));
-    uint32_t seed =
-        random_mix((uint32_t)sheet->setup->settings->seed, layer->round * 8 + layer->kind);
+    uint32_t seed = random_mix((uint32_t)sheet->setup->settings->seed,
+                               layer->round * 16 + (sheet->corrected_stride ? 8 : 0) + layer->kind);
     for (uint32_t half = 0; half < 2 && half < added; half++)
         cast(layer, sites, count, (added + 1 - half) / 2, pattern_pair_seed(seed, half),
              (struct tally){layer->response, sums[half]}, layer->round ? NULL : sightings, thread);
@@ -147,10 +145,12 @@ void layer_open(struct layer *layer, const struct sheet *sheet, enum layer_kind 
     for (size_t value = 0; value < response_values(response); value++) {
         layer->estimates[value] = mem_alloc(count, sizeof(struct estimates));
         layer->results[value] = mem_alloc(count, sizeof(vec3));
+        if (sheet->corrected_stride)
+            layer->priors[value] = mem_alloc(count, sizeof(vec3));
     }
     for (uint32_t i = 0; i < count; i++)
         casting += (layer->lenders[i] = lender_of(sheet, i)) == i;
-    int least = (int)sheet->setup->effort->least_rays * (is_filtered(sheet) ? 1 : 8);
+    int least = (int)sheet->setup->effort->least_rays * (is_filtered(sheet) ? sheet->stride : 8);
     int rays = clampi(SHEET_RAYS / (int)casting & ~1, least, 4 * least);
     if (count > VAST_SHEET && is_filtered(sheet))
         rays = maxi(least / 4 * 2, 2);
@@ -167,11 +167,14 @@ static void filter(struct layer *layer, size_t value, float *variance)
     /* A step as long as the sheet has nothing more to average. */
     int levels = mini(ilogbf((float)maxi(sheet->width, sheet->height) * 0.7f + 1),
                       sheet->count > WIDE_SHEET ? 6 : 5);
+    if (sheet->corrected_stride)
+        levels = mini(levels, ilogbf((float)sheet->corrected_stride) + 1);
     struct filter_input input = {.count = sheet->count,
                                  .axes = 2,
                                  .links = {sheet->links[0], sheet->links[1]},
                                  .values = layer->estimates[value],
-                                 .levels = is_filtered(sheet) ? levels : 0};
+                                 .levels = is_filtered(sheet) ? levels : 0,
+                                 .priors = layer->priors[value]};
     filter_run(&input, layer->results[value], variance);
 }
 
@@ -181,12 +184,19 @@ struct errors {
     uint32_t *region_sizes;
 };
 
-/* The mean relative error of a block. Darkness below a tenth of the typical light hides nothing. */
+float layer_darkness(const struct layer *layer)
+{
+    return (layer->kind == LAYER_OPENNESS ? 1 : layer->sheet->setup->typical) / 10;
+}
+
+/* The mean relative error of a block. */
 static float block_error(const struct layer *layer, const struct errors *errors, size_t index)
 {
     const struct sheet *sheet = layer->sheet;
     struct block block = sheet->blocks.items[index];
-    float dark = (layer->kind == LAYER_OPENNESS ? 1 : sheet->setup->typical) / 10;
+    float dark = layer_darkness(layer), area = (float)(sheet->stride * sheet->stride);
+    bool may_miss =
+        !sheet->corrected_stride && layer->done[index] < 6 * sheet->setup->effort->least_rays;
     float sum = 0, count = 0;
     for (uint32_t i = block.first; i < block.first + block.count; i++) {
         if (!casts_rays(layer, i))
@@ -194,10 +204,10 @@ static float block_error(const struct layer *layer, const struct errors *errors,
         float own = maxf(v3_mean(layer->results[0][i]), 0);
         float scale = 1 / (own + errors->other_light[i] + dark);
         float region = (float)errors->region_sizes[sheet->regions[i]];
-        float least = LEAST_VARIANCE * own * own /
+        float least = (may_miss ? LEAST_VARIANCE : 0) * own * own /
                       ((float)layer->done[index] * minf(region, FILTERED_TEXELS));
         /* Blotches stand out on a large plain surface, and are lost among small busy ones. */
-        float plainness = sqrtf(minf(region, PLAIN_TEXELS) / PLAIN_TEXELS);
+        float plainness = sqrtf(minf(region * area, PLAIN_TEXELS) / PLAIN_TEXELS);
         sum += sqrtf(maxf(errors->variance[i], least)) * scale * plainness;
         count++;
     }
@@ -211,15 +221,20 @@ static bool choose_rays(struct layer *layer, const struct errors *errors)
     const struct effort *effort = layer->sheet->setup->effort;
     /* Shadow rays cost about half as much as gather rays, and their shadows are looked at. */
     bool cheap = layer->kind == LAYER_AIMED || layer->kind == LAYER_OPENNESS;
-    float price = effort->ray_price * (cheap ? 0.3f : 1);
+    float price = effort->ray_price * (cheap ? 0.7f : 1);
     /* A finer page shows each texel smaller, and gives the filter more of them to average. */
     price *= powf(maxf((float)layer->sheet->setup->atlas->size / 512, 1), 0.5f);
+    /* A ray takes longer the deeper the tree of triangles is. */
+    float depth = log2f((float)layer->sheet->setup->plan.world->geometry->triangle_count + 16);
+    price *= powf(minf(depth / 16, 1), 1);
+    float area = (float)(layer->sheet->stride * layer->sheet->stride);
+    price /= area;
     bool more = false;
     for (size_t i = 0; i < layer->sheet->blocks.count; i++) {
         float done = (float)layer->done[i];
         float best = powf(block_error(layer, errors, i) * powf(done, CONVERGENCE) / price,
                           1 / (1 + CONVERGENCE));
-        float added = minf(best, minf(done * MOST_GROWTH, (float)effort->most_rays)) - done;
+        float added = minf(best, minf(done * MOST_GROWTH, (float)effort->most_rays * area)) - done;
         if (!(added > done * 0.7f))
             continue;
         /* Few sizes, so that neighbouring blocks mostly share their strata. */
@@ -245,8 +260,6 @@ void layer_finish(struct layer *layer, const float *other_light)
         sample(layer);
         filter(layer, 0, errors.variance);
     }
-    if (sheet->setup->oidn)
-        neural_denoise(sheet, layer->results[0]);
     if (layer->response == RESPONSE_DIRECTED)
         filter(layer, 1, NULL);
     free(errors.variance);
@@ -261,6 +274,7 @@ void layer_close(struct layer *layer)
     free(layer->sightings);
     for (int value = 0; value < 2; value++) {
         free(layer->estimates[value]);
+        free(layer->priors[value]);
         free(layer->results[value]);
     }
 }

@@ -22,6 +22,7 @@ struct layer {
     uint32_t *lenders;
     struct estimates *estimates[2]; /* for each of the response's values */
     struct sightings *sightings;    /* of the first rays, if they are gathered */
+    vec3 *priors[2]; /* on a sheet that corrects: the caller fills them before layer_finish */
     vec3 *results[2];
 };
 
@@ -32,5 +33,8 @@ void layer_open(struct layer *layer, const struct sheet *sheet, enum layer_kind 
 /* Casts the rest, except from buried texels, and fills `results`. `other_light` is each texel's
  * brightness without this layer, which hides its noise. */
 void layer_finish(struct layer *layer, const float *other_light);
+
+/* Light below this hides no error. */
+float layer_darkness(const struct layer *layer);
 
 void layer_close(struct layer *layer);

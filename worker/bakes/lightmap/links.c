@@ -1,5 +1,9 @@
 #include "worker/bakes/lightmap/sheet.h"
 
+enum {
+    LEAST_QUERIED = 24 /* texels of a block */
+};
+
 /* A texel's ways to its next neighbours in x and in y. */
 enum way {
     WAY_NONE,
@@ -30,29 +34,83 @@ static void find_covered(struct sheet *sheet, struct block block, struct rays *r
             sheet->texels[rays->owner[i]].flags |= TEXEL_COVERED;
 }
 
+/* Holds all the rays that would link a block. */
+struct extent {
+    struct box box;
+    float low, high; /* along the first site's face, from there */
+};
+
+INLINED void extend(struct extent *extent, const struct sheet *sheet, const struct site *first,
+                    uint32_t texel)
+{
+    const struct site *site = &sheet->sites[texel];
+    float height = v3_dot(v3_sub(site->position, first->position), first->face);
+    extent->box = box_grow(extent->box, site->position);
+    extent->low = minf(extent->low, height - site->clearance / 2);
+    extent->high = maxf(extent->high, height + sheet->texels[texel].width * SHEET_LIFT);
+}
+
+/* Opens the ways between texels that face alike, and returns whether that needs no test, as the
+ * block is flat and nothing lies close over it. One query then saves three rays a texel. */
+static bool open_ways(const struct linking *linking, struct block block)
+{
+    const struct sheet *sheet = linking->sheet;
+    const struct site *first = &sheet->sites[block.first];
+    struct extent extent = {box_empty(), INFINITY, -INFINITY};
+    for (uint32_t i = block.first; i < block.first + block.count; i++) {
+        extend(&extent, sheet, first, i);
+        for (int axis = 0; axis < 2; axis++) {
+            uint32_t next = next_along(sheet, i, axis);
+            if (next == NO_TEXEL ||
+                v3_dot(sheet->sites[i].normal, sheet->sites[next].normal) < ALIKE_COSINE)
+                continue;
+            linking->ways[i][axis] = WAY_OPEN;
+            if (next - block.first >= block.count)
+                extend(&extent, sheet, first, next);
+        }
+    }
+    if (block.count < LEAST_QUERIED || extent.low < -first->clearance)
+        return false;
+    vec3 center = v3_lerp(extent.box.min, extent.box.max, 0.5f);
+    float base = v3_dot(v3_sub(center, first->position), first->face);
+    struct slab slab = {center, first->face, v3_length(box_size(extent.box)) / 2 + 2 * extent.high,
+                        extent.low - base, extent.high * 1.1f - base};
+    return trace_is_clear(sheet->setup->plan.world->tracer, &slab);
+}
+
+/* A wall can stand right on a site, where rounding hides it from the rays on both sides. So each
+ * ray runs a little past both ends. */
+static void push_way(const struct sheet *sheet, struct rays *rays, uint32_t texel, int axis)
+{
+    uint32_t next = next_along(sheet, texel, axis);
+    vec3 from = sheet_lifted(&sheet->texels[texel], &sheet->sites[texel]);
+    vec3 to = sheet_lifted(&sheet->texels[next], &sheet->sites[next]);
+    float past = maxf(sheet->texels[texel].width * 0.005f, sheet->sites[texel].clearance / 2);
+    vec3 more = v3_scale(v3_normalize(v3_sub(to, from)), past);
+    rays_push_segment(rays, v3_sub(from, more), v3_add(to, more), 2 * texel + (uint32_t)axis);
+}
+
 static void trace_block(void *context, size_t index, int thread)
 {
     struct linking *linking = context;
     struct sheet *sheet = linking->sheet;
     struct block block = sheet->blocks.items[index];
+    if (open_ways(linking, block))
+        return;
     struct rays *rays = &gatherer_shadows(sheet_gatherer(sheet, thread))->rays;
     find_covered(sheet, block, rays);
     rays->count = 0;
     for (int axis = 0; axis < 2; axis++) {
         for (uint32_t i = block.first; i < block.first + block.count; i++) {
-            uint32_t next = next_along(sheet, i, axis);
-            if (next == NO_TEXEL ||
-                v3_dot(sheet->sites[i].normal, sheet->sites[next].normal) < ALIKE_COSINE)
+            if (linking->ways[i][axis] == WAY_NONE)
                 continue;
-            rays_push_segment(rays, sheet_lifted(&sheet->texels[i], &sheet->sites[i]),
-                              sheet_lifted(&sheet->texels[next], &sheet->sites[next]),
-                              2 * i + (uint32_t)axis);
+            push_way(sheet, rays, i, axis);
         }
     }
     trace_shadow(sheet->setup->plan.world->tracer, rays);
     for (size_t i = 0; i < rays->count; i++)
-        linking->ways[rays->owner[i] / 2][rays->owner[i] % 2] =
-            rays_is_open(rays, i) ? WAY_OPEN : WAY_BLOCKED;
+        if (!rays_is_open(rays, i))
+            linking->ways[rays->owner[i] / 2][rays->owner[i] % 2] = WAY_BLOCKED;
 }
 
 /* Flags the texels of the two squares of centres that share a blocked way. Their rays must all
@@ -86,11 +144,8 @@ static void join(struct sheet *sheet, uint32_t texel, uint32_t next, int axis)
     sheet->regions[a < b ? b : a] = a < b ? a : b;
 }
 
-void sheet_link(struct sheet *sheet)
+void sheet_unlink(struct sheet *sheet)
 {
-    struct linking linking = {sheet, mem_alloc(sheet->count, sizeof *linking.ways)};
-    sheet_for_blocks(sheet, trace_block, &linking);
-
     sheet->regions = mem_resize(NULL, sheet->count, sizeof *sheet->regions);
     for (int axis = 0; axis < 2; axis++)
         sheet->links[axis] = mem_resize(NULL, sheet->count, sizeof(struct link));
@@ -98,6 +153,14 @@ void sheet_link(struct sheet *sheet)
         sheet->regions[i] = i;
         sheet->links[0][i] = sheet->links[1][i] = (struct link){i, i};
     }
+}
+
+void sheet_link(struct sheet *sheet)
+{
+    struct linking linking = {sheet, mem_alloc(sheet->count, sizeof *linking.ways)};
+    sheet_for_blocks(sheet, trace_block, &linking);
+
+    sheet_unlink(sheet);
     for (uint32_t i = 0; i < sheet->count; i++) {
         for (int axis = 0; axis < 2; axis++) {
             if (linking.ways[i][axis] == WAY_NONE)

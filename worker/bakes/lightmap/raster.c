@@ -1,9 +1,5 @@
 #include "worker/bakes/lightmap/sheet.h"
 
-enum {
-    BLOCK_SIDE = 8
-};
-
 /* Sites keep this many texel widths from a triangle's edges. */
 #define EDGE_MARGIN 0.02f
 /* Walls are often built exactly through texels' centres. Just beside the centre is on one side. */
@@ -152,6 +148,19 @@ static void draw(struct sheet *sheet, struct claim *claims, uint32_t triangle)
     }
 }
 
+void sheet_add_to_blocks(struct sheet *sheet, size_t first, size_t count)
+{
+    struct block *last = sheet->blocks.count ? &sheet->blocks.items[sheet->blocks.count - 1] : NULL;
+    if (last && last->count + count <= FAN_MOST_SITES) {
+        last->count += (uint32_t)count;
+        return;
+    }
+    for (size_t at = 0; at < count; at += FAN_MOST_SITES)
+        ARRAY_PUSH(sheet->blocks,
+                   (struct block){(uint32_t)(first + at),
+                                  (uint32_t)mini((int)(count - at), FAN_MOST_SITES)});
+}
+
 /* Texels of a block that share a place in the pattern's 2 x 2 follow each other, as their rays
  * point most alike. */
 static void add_block(struct sheet *sheet, const struct claim *claims, int left, int top)
@@ -177,12 +186,7 @@ static void add_block(struct sheet *sheet, const struct claim *claims, int left,
             }
         }
     }
-    uint32_t added = (uint32_t)(sheet->count - first);
-    struct block *last = sheet->blocks.count ? &sheet->blocks.items[sheet->blocks.count - 1] : NULL;
-    if (last && last->count + added <= FAN_MOST_SITES)
-        last->count += added;
-    else if (added)
-        ARRAY_PUSH(sheet->blocks, (struct block){(uint32_t)first, added});
+    sheet_add_to_blocks(sheet, first, sheet->count - first);
 }
 
 /* What the texels of one triangle share. */
@@ -245,6 +249,7 @@ void sheet_open(struct sheet *sheet, const struct sheet_setup *setup, const stru
     *sheet = (struct sheet){.setup = setup,
                             .patch = patch,
                             .thread = thread,
+                            .stride = 1,
                             .width = patch->high[0] - patch->low[0],
                             .height = patch->high[1] - patch->low[1]};
     size_t places = (size_t)sheet->width * (size_t)sheet->height;

@@ -1,11 +1,13 @@
 #include "worker/bakes/lightmap/shade.h"
 
 #include "worker/bakes/lightmap/buried.h"
-#include "worker/bakes/lightmap/layer.h"
+#include "worker/bakes/lightmap/neural.h"
+#include "worker/bakes/lightmap/refine.h"
 #include "worker/bakes/lightmap/sharp.h"
 
 struct shading {
     struct sheet *sheet;
+    struct coarse coarse;
     vec3 **images;
     enum response response;
     float *brightness; /* of the parts that are known so far */
@@ -36,53 +38,65 @@ static void add_sharp(struct shading *shading)
     free(light);
 }
 
+static void finish(const struct shading *shading, struct layer *layer, const float *other_light)
+{
+    /* A soft shadow may have a sharp edge anywhere, so aimed light is sampled at every texel. */
+    if (layer->kind == LAYER_AIMED)
+        layer_finish(layer, other_light);
+    else
+        refine_finish(&shading->coarse, layer, other_light);
+    if (shading->sheet->setup->oidn)
+        neural_denoise(shading->sheet, layer->results[0]);
+}
+
 /* Closes the layer. */
 static void add_layer(struct shading *shading, struct layer *layer, enum image side)
 {
-    layer_finish(layer, shading->brightness);
+    finish(shading, layer, shading->brightness);
     add_part(shading, side, layer->results[0], layer->results[1], 1);
     layer_close(layer);
 }
 
+/* Opens the layer whose first rays tell what is buried. */
+static void open_scouting(const struct shading *shading, struct layer *layer, enum layer_kind kind)
+{
+    const struct coarse *coarse = &shading->coarse;
+    layer_open(layer, coarse->sheet, kind, shading->response);
+    float *aimed = coarse_means(coarse, shading->brightness);
+    buried_find(coarse->sheet, layer->sightings, aimed);
+    coarse_share_flags(coarse, TEXEL_BURIED | TEXEL_IN_ROOM);
+    free(aimed);
+}
+
 static void add_light(struct shading *shading)
 {
-    struct sheet *sheet = shading->sheet;
-    const struct world *world = sheet->setup->plan.world;
+    const struct world *world = shading->sheet->setup->plan.world;
     bool split = shading->images[IMAGE_DIRECT];
-    struct layer layer;
+    struct layer layer, direct;
     add_sharp(shading);
     if (direct_has_sampled(world, &world->lamps[LAMPS_SHOWN])) {
-        layer_open(&layer, sheet, LAYER_AIMED, shading->response);
-        add_layer(shading, &layer, IMAGE_DIRECT);
+        layer_open(&direct, shading->sheet, LAYER_AIMED, shading->response);
+        add_layer(shading, &direct, IMAGE_DIRECT);
     }
+    open_scouting(shading, &layer, LAYER_GATHERED);
     if (split) {
-        layer_open(&layer, sheet, LAYER_GATHERED_DIRECT, shading->response);
-        add_layer(shading, &layer, IMAGE_DIRECT);
+        layer_close(&layer);
+        layer_open(&direct, shading->coarse.sheet, LAYER_GATHERED_DIRECT, shading->response);
+        add_layer(shading, &direct, IMAGE_DIRECT);
+        layer_open(&layer, shading->coarse.sheet, LAYER_BOUNCED, shading->response);
     }
-    layer_open(&layer, sheet, split ? LAYER_BOUNCED : LAYER_GATHERED, shading->response);
-    buried_find(sheet, layer.sightings, shading->brightness);
     add_layer(shading, &layer, IMAGE_INDIRECT);
 }
 
-/* With no light to go by, back faces alone tell what is buried. */
-static void find_buried_in_the_dark(struct sheet *sheet)
+static void add_openness(const struct shading *shading)
 {
-    float *zeros = mem_alloc(sheet->count, sizeof *zeros);
+    size_t count = shading->sheet->count;
+    float *zeros = mem_alloc(count, sizeof *zeros);
     struct layer layer;
-    layer_open(&layer, sheet, LAYER_BOUNCED, RESPONSE_SURFACE);
-    buried_find(sheet, layer.sightings, zeros);
-    layer_close(&layer);
-    free(zeros);
-}
-
-static void add_openness(struct sheet *sheet, vec3 **images)
-{
-    float *zeros = mem_alloc(sheet->count, sizeof *zeros);
-    struct layer layer;
-    layer_open(&layer, sheet, LAYER_OPENNESS, RESPONSE_SURFACE);
-    layer_finish(&layer, zeros);
-    for (size_t i = 0; i < sheet->count; i++)
-        images[IMAGE_AO][i] = v3_splat(clampf(v3_mean(layer.results[0][i]), 0, 1));
+    layer_open(&layer, shading->coarse.sheet, LAYER_OPENNESS, RESPONSE_SURFACE);
+    finish(shading, &layer, zeros);
+    for (size_t i = 0; i < count; i++)
+        shading->images[IMAGE_AO][i] = v3_splat(clampf(v3_mean(layer.results[0][i]), 0, 1));
     layer_close(&layer);
     free(zeros);
 }
@@ -107,19 +121,26 @@ void sheet_shade(struct sheet *sheet, vec3 *images[IMAGE_COUNT])
             wanted[wanted_count++] = images[image] = mem_alloc(sheet->count, sizeof(vec3));
     }
     sheet_link(sheet);
-    if (images[IMAGE_LIGHT]) {
-        struct shading shading = {sheet, images,
+    struct shading shading = {.sheet = sheet,
+                              .images = images,
+                              .response =
                                   images[IMAGE_DIRECTION] ? RESPONSE_DIRECTED : RESPONSE_SURFACE,
-                                  mem_alloc(sheet->count, sizeof(float))};
+                              .brightness = mem_alloc(sheet->count, sizeof(float))};
+    coarse_open(&shading.coarse, sheet);
+    if (images[IMAGE_LIGHT]) {
         add_light(&shading);
-        if (images[IMAGE_DIRECTION])
-            encode_directions(&shading);
-        free(shading.brightness);
     } else {
-        find_buried_in_the_dark(sheet);
+        /* With no light to go by, back faces alone tell what is buried. */
+        struct layer layer;
+        open_scouting(&shading, &layer, LAYER_BOUNCED);
+        layer_close(&layer);
     }
+    if (images[IMAGE_DIRECTION])
+        encode_directions(&shading);
     mask_shade(sheet, images);
     if (images[IMAGE_AO])
-        add_openness(sheet, images);
+        add_openness(&shading);
+    coarse_close(&shading.coarse);
+    free(shading.brightness);
     buried_fill(sheet, wanted, wanted_count);
 }

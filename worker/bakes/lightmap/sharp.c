@@ -2,7 +2,9 @@
 
 enum {
     CORNERS = 4,
-    MOST_SAMPLES = 64
+    MOST_SAMPLES = 64,
+    FAINT_SAMPLES = 5,
+    LEAST_SCOUTS = 3
 };
 
 struct sharpening {
@@ -10,7 +12,7 @@ struct sharpening {
     const struct lamp_set *lamps;
     struct tally tally;
     uint64_t *reached; /* the marks of the lamps that light each texel's site */
-    vec2 offsets[MOST_SAMPLES];
+    vec2 offsets[MOST_SAMPLES], faint_offsets[FAINT_SAMPLES];
 };
 
 static struct shadows *begin(const struct sharpening *work, int thread, struct tally tally,
@@ -22,10 +24,53 @@ static struct shadows *begin(const struct sharpening *work, int thread, struct t
     return shadows;
 }
 
+static uint64_t faint_lamps(const struct sharpening *work, struct block block)
+{
+    const struct sheet_setup *setup = work->sheet->setup;
+    return direct_faint(work->lamps, work->sheet->sites + block.first, block.count,
+                        setup->effort->faint_light * setup->typical);
+}
+
+/* Lights the block's texels that are `scouts` or those that are not, with the lamps of `marks`.
+ * Returns the marks of the lamps that may reach the others. */
+static uint64_t light_some(const struct sharpening *work, struct block block, bool scouts,
+                           uint64_t marks, int thread)
+{
+    const struct sheet *sheet = work->sheet;
+    struct site sites[FAN_MOST_SITES];
+    uint32_t texels[FAN_MOST_SITES];
+    size_t count = 0, values = response_values(work->tally.response);
+    for (uint32_t i = block.first; i < block.first + block.count; i++) {
+        if (scouts == ((sheet->texels[i].x | sheet->texels[i].y) % 2 == 0)) {
+            texels[count] = i;
+            sites[count++] = sheet->sites[i];
+        }
+    }
+    vec3 light[2 * FAN_MOST_SITES] = {0};
+    uint64_t reached[FAN_MOST_SITES] = {0}, any = count < LEAST_SCOUTS ? UINT64_MAX : 0;
+    struct shadows *shadows =
+        begin(work, thread, (struct tally){work->tally.response, light}, reached);
+    direct_sharp(shadows, work->lamps, marks, sites, count, 1, 0, 1);
+    shadows_flush(shadows);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(work->tally.values + texels[i] * values, light + i * values, values * sizeof(vec3));
+        any |= work->reached[texels[i]] = reached[i];
+    }
+    return any;
+}
+
+/* In a level of many rooms, most lamps are far away and behind walls. So a faint lamp is first
+ * tested at every fourth texel, and no further if it reaches none of them. */
 static void light_centers(void *context, size_t index, int thread)
 {
     const struct sharpening *work = context;
     struct block block = work->sheet->blocks.items[index];
+    uint64_t faint = faint_lamps(work, block);
+    if (faint) {
+        uint64_t seen = light_some(work, block, true, UINT64_MAX, thread);
+        light_some(work, block, false, ~faint | seen, thread);
+        return;
+    }
     struct shadows *shadows = begin(work, thread, work->tally, work->reached);
     direct_sharp(shadows, work->lamps, UINT64_MAX, work->sheet->sites + block.first, block.count, 1,
                  block.first, 1);
@@ -94,34 +139,51 @@ static void confirm(const struct sharpening *work, struct block block, uint64_t 
     }
 }
 
+/* The samples' mean takes the place of what the centre gave. */
+static void resample(const struct sharpening *work, struct shadows *shadows, uint32_t texel,
+                     uint64_t marks, const vec2 *offsets, size_t count)
+{
+    struct site sites[MOST_SAMPLES];
+    count = marks ? open_sites(work, texel, offsets, count, sites, shadows) : 0;
+    if (!count)
+        return;
+    direct_sharp(shadows, work->lamps, marks & work->reached[texel], &work->sheet->sites[texel], 1,
+                 1, texel, -1);
+    direct_sharp(shadows, work->lamps, marks, sites, count, count, texel, 1 / (float)count);
+}
+
 static void smooth_edges(void *context, size_t index, int thread)
 {
     const struct sharpening *work = context;
     const struct sheet *sheet = work->sheet;
     const struct effort *effort = sheet->setup->effort;
     struct block block = sheet->blocks.items[index];
-    uint64_t suspects[FAN_MOST_SITES], any = 0;
+    uint64_t suspects[FAN_MOST_SITES], strong[FAN_MOST_SITES], any = 0;
     for (uint32_t i = 0; i < block.count; i++)
         any |= suspects[i] = effort->seeks_edges ? UINT64_MAX : suspects_of(work, block.first + i);
     if (!any)
         return;
-    confirm(work, block, suspects, thread);
+    uint64_t faint = faint_lamps(work, block);
+    for (uint32_t i = 0; i < block.count; i++)
+        strong[i] = suspects[i] & ~faint;
+    confirm(work, block, strong, thread);
     struct shadows *shadows = begin(work, thread, work->tally, NULL);
-    for (uint32_t i = 0; i < block.count; i++) {
-        uint32_t texel = block.first + i;
-        struct site sites[MOST_SAMPLES];
-        size_t count = suspects[i] ? open_sites(work, texel, work->offsets, effort->edge_samples,
-                                                sites, shadows)
-                                   : 0;
-        if (!count)
-            continue;
-        /* The samples' mean takes the place of what the centre gave. */
-        direct_sharp(shadows, work->lamps, suspects[i] & work->reached[texel], &sheet->sites[texel],
-                     1, 1, texel, -1);
-        direct_sharp(shadows, work->lamps, suspects[i], sites, count, count, texel,
-                     1 / (float)count);
+    for (uint32_t i = 0, texel = block.first; i < block.count; i++, texel++) {
+        resample(work, shadows, texel, strong[i], work->offsets, effort->edge_samples);
+        resample(work, shadows, texel, suspects_of(work, texel) & faint, work->faint_offsets,
+                 FAINT_SAMPLES);
     }
     shadows_flush(shadows);
+}
+
+/* A Fibonacci lattice measures the area beside an edge well at any angle. */
+static void lay_out(vec2 *offsets, int count)
+{
+    int stride = (int)((float)count * 0.618034f + 0.5f);
+    for (int i = 0; i < count; i++)
+        offsets[i] =
+            (vec2){((float)i + 0.5f) / (float)count - 0.5f,
+                   ((float)((i * stride + count / 3) % count) + 0.5f) / (float)count - 0.5f};
 }
 
 void sharp_light(const struct sheet *sheet, struct tally tally)
@@ -130,13 +192,8 @@ void sharp_light(const struct sheet *sheet, struct tally tally)
         .sheet = sheet, .lamps = &sheet->setup->plan.world->lamps[LAMPS_SHOWN], .tally = tally};
     if (!work.lamps->count)
         return;
-    /* A Fibonacci lattice measures the area beside an edge well at any angle. */
-    int samples = (int)sheet->setup->effort->edge_samples;
-    int stride = (int)((float)samples * 0.618034f + 0.5f);
-    for (int i = 0; i < samples; i++)
-        work.offsets[i] =
-            (vec2){((float)i + 0.5f) / (float)samples - 0.5f,
-                   ((float)((i * stride + samples / 3) % samples) + 0.5f) / (float)samples - 0.5f};
+    lay_out(work.offsets, (int)sheet->setup->effort->edge_samples);
+    lay_out(work.faint_offsets, FAINT_SAMPLES);
     work.reached = mem_alloc(sheet->count, sizeof *work.reached);
     sheet_for_blocks(sheet, light_centers, &work);
     sheet_for_blocks(sheet, smooth_edges, &work);

@@ -15,6 +15,10 @@
 /* Normals within 20 degrees face alike. */
 #define ALIKE_COSINE 0.94f
 
+enum {
+    BLOCK_SIDE = 8
+};
+
 enum texel_flag {
     TEXEL_CENTERED = 1 << 0,  /* its centre is on the chart */
     TEXEL_WHOLE = 1 << 1,     /* all of it is on one triangle */
@@ -22,6 +26,7 @@ enum texel_flag {
     TEXEL_COVERED = 1 << 3,   /* something lies right on it, as a rug or a decal does */
     TEXEL_BURIED = 1 << 4,    /* it is inside a solid */
     TEXEL_IN_ROOM = 1 << 5,   /* it is part of a wide surface with open space over it */
+    TEXEL_CROWDED = 1 << 6,   /* something is within its width of it */
 };
 
 struct texel {
@@ -60,7 +65,9 @@ struct sheet {
     const struct patch *patch;
     int thread; /* that is baking it */
     int width, height;
-    uint32_t *grid; /* the texel at each place of the patch, or NO_TEXEL */
+    int stride;           /* texels of the page along a side of one of these: see coarse.h */
+    int corrected_stride; /* 0, unless it is the part of a sheet that corrects a coarse one */
+    uint32_t *grid;       /* the texel at each place of the patch, or NO_TEXEL */
     size_t count;
     struct texel *texels;
     struct site *sites;
@@ -76,6 +83,9 @@ void sheet_open(struct sheet *sheet, const struct sheet_setup *setup, const stru
                 int thread);
 void sheet_close(struct sheet *sheet);
 
+/* Puts a run of texels, which follows the last, into blocks. */
+void sheet_add_to_blocks(struct sheet *sheet, size_t first, size_t count);
+
 /* Gives the sites at up to 64 `offsets` from a texel's centre, and their number: there is none
  * where the chart is absent, or faces otherwise than the texel. */
 size_t sheet_sites_within(const struct sheet *sheet, uint32_t texel, const vec2 *offsets,
@@ -84,10 +94,16 @@ size_t sheet_sites_within(const struct sheet *sheet, uint32_t texel, const vec2 
 /* links.c: fills `links` and `regions`, and flags texels that are near walls or covered. */
 void sheet_link(struct sheet *sheet);
 
+/* Makes each texel a region of its own, linked to nothing. */
+void sheet_unlink(struct sheet *sheet);
+
+/* In texel widths. */
+#define SHEET_LIFT 0.1f
+
 /* Where rays between a texel's site and its neighbours run: just over bumps and creases. */
 static inline vec3 sheet_lifted(const struct texel *texel, const struct site *site)
 {
-    return v3_madd(site->position, site->face, texel->width * 0.1f);
+    return v3_madd(site->position, site->face, texel->width * SHEET_LIFT);
 }
 
 /* Takes page coordinates. */
