@@ -32,6 +32,7 @@ struct farm *farm_new(struct data *data, double lease_seconds, struct error *err
     farm->chores = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     farm->db = db;
     farm->refused_at = -INFINITY;
+    farm->wakes_left = WAKES_PER_TICK;
     farm->ticked_at = farm->reviewed_at = clock_steady();
     farm->history = json_array();
     farm->suspects = json_object();

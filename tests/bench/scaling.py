@@ -85,6 +85,10 @@ def enlarge(stage: Stage) -> Stage:
                    own_bytes=stage.own_bytes * GROWTH) if chunks else stage
 
 
+def longest(chains: list[dict[str, float]]) -> dict[str, float]:
+    return max(chains, key=lambda parts: sum(parts.values()))
+
+
 def simulate(stages: list[Stage], workers: int) -> tuple[dict[str, float], float]:
     """The seconds of the longest chain of stages, by what took them; and the bytes moved."""
     holders: Counter[str] = Counter()
@@ -102,12 +106,11 @@ def simulate(stages: list[Stage], workers: int) -> tuple[dict[str, float], float
         seconds, cause = max((baking, "cores" if busy == workers else "stages with few chunks"),
                              (stage.own_bytes / LINK_BYTES_PER_SECOND, "the server's link"),
                              (stage.chunks / CHUNKS_PER_SECOND, "the scheduler"))
-        chain = dict(max((chains.get(need, {}) for need in stage.needs),
-                         key=lambda parts: sum(parts.values())))
+        chain = longest([chains.get(need, {}) for need in stage.needs]).copy()
         for part, more in ((cause, seconds), ("the server's link", shared / LINK_BYTES_PER_SECOND)):
             chain[part] = chain.get(part, 0) + more
         chains[stage.name] = chain
-    return max(chains.values(), key=lambda parts: sum(parts.values())), moved
+    return longest(list(chains.values())), moved
 
 
 def project(scene: str, stages: list[Stage]) -> str:
