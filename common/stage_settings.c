@@ -7,42 +7,58 @@
 #include <string.h>
 
 /* Keys are spelled out, so that a new member of a group counts until someone has looked at it.
- * "outputs=NAME" is that one member of the list. tests/farm/test_reuse.py tries every setting. */
-#define LIGHT                                                                               \
-    "sky.color", "sky.image", "sky.rotation", "sky.intensity", "sky.ground", "sky.horizon", \
-        "sky.zenith", "lights.scale", "lights.mode", "rules.lights"
+ * "outputs=NAME" is that one member of the list. tests/farm/test_reuse.py tries each one. */
+#define LIGHT                                                                                \
+    "sky.color", "sky.image", "sky.rotation", "sky.intensity", "sky.ground", "sky.horizon",  \
+        "sky.zenith", "lights.scale", "lights.mode", "rules.lights", "league.sun_direction", \
+        "league.sun_color", "league.color_scale"
 #define TRACING "quality", "bounces", "seed"
-#define LAYOUT "lightmap.size", "lightmap.margin", "lightmap.unwrap", "lightmap.texels_per_meter"
-#define TEXELS \
-    "lightmap.samples", "lightmap.denoise", "lightmap.split", "lightmap.direction", "ao.distance"
-#define MERGE "merge.ratio", "merge.gamma", "merge.normalize", "merge.multiplier"
-#define PROBES "outputs=probes", "probes.density", "probes.samples"
+#define LAYOUT                                                                          \
+    "lightmap.size", "lightmap.margin", "lightmap.unwrap", "lightmap.texels_per_meter", \
+        "lightmap.per_mesh"
+#define TEXELS                                                                                     \
+    "lightmap.samples", "lightmap.denoise", "lightmap.split", "lightmap.direction", "ao.distance", \
+        "shadowmask.lights"
+#define MERGE_CURVE "merge.ratio", "merge.gamma", "merge.normalize", "merge.multiplier"
+#define MERGE "outputs=merged", MERGE_CURVE
+#define LIGHTMAP "outputs=lightmap", "outputs=ao", "outputs=shadowmask", LAYOUT, TEXELS, MERGE
+#define PROBES "outputs=probes", "probes.density", "probes.samples", "probes.tolerance"
+#define VOLUME                                                                     \
+    "outputs=volume", "volume.grid", "volume.density", "volume.min", "volume.max", \
+        "volume.points", "volume.samples", "volume.direct", "volume.dering"
+#define SHADOWS "outputs=shadowmap", "shadowmap.lights", "shadowmap.size"
 #define GRID_HEADER "lightgrid.light_scale", "lightgrid.fullbright"
-#define GRID                                                                        \
-    "outputs=lightgrid", "lightgrid.width", "lightgrid.height", "lightgrid.bounds", \
-        "lightgrid.sample_height", "lightgrid.ground_level", GRID_HEADER
-#define LIGHTMAP "outputs=lightmap", "outputs=ao", "outputs=merged", LAYOUT, TEXELS, MERGE
+#define GRID                                                                                  \
+    "outputs=lightgrid", "lightgrid.width", "lightgrid.height", "lightgrid.bounds",           \
+        "lightgrid.sample_height", "lightgrid.placement", "lightgrid.ground_level",           \
+        "lightgrid.base", "lightgrid.region_min", "lightgrid.region_max", "lightgrid.layout", \
+        GRID_HEADER
+#define AIR PROBES, VOLUME, SHADOWS, GRID
 #define FILES "output_name", "exposure"
 
-#define UNREAD(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* Only stages that plan read the previews' settings. */
+#define UNREAD(...) ((const char *const[]){"preview", "live_preview", __VA_ARGS__, NULL})
 
 static const struct {
     const char *kind;
     const char *const *unread;
 } kinds[] = {
-    {"import", UNREAD("check_only", LIGHT, TRACING, LIGHTMAP, PROBES, GRID, FILES)},
-    {"atlas", UNREAD("check_only", "outputs", LIGHT, TRACING, TEXELS, MERGE, PROBES, GRID, FILES)},
-    {"survey", UNREAD("output_name", LIGHTMAP, PROBES, GRID)},
-    {"bounce", UNREAD(LIGHTMAP, PROBES, GRID, FILES)},
-    {"texels", UNREAD("output_name", MERGE, PROBES, GRID)},
-    {"pages", UNREAD(MERGE, PROBES, GRID)},
-    {"merge", UNREAD(PROBES, GRID)},
-    {"export", UNREAD(TRACING, TEXELS, MERGE, PROBES, GRID)},
-    {"probes", UNREAD("output_name", LIGHTMAP, GRID)},
-    {"probe-file", UNREAD(LIGHTMAP, GRID)},
-    {"ground", UNREAD(LIGHTMAP, PROBES, GRID_HEADER, FILES)},
-    {"cells", UNREAD(LIGHTMAP, PROBES, GRID_HEADER, FILES)},
-    {"grid-file", UNREAD(LIGHTMAP, PROBES)},
+    {"import", UNREAD("check_only", LIGHT, TRACING, LIGHTMAP, AIR, FILES)},
+    {"atlas", UNREAD("check_only", "outputs", LIGHT, TRACING, TEXELS, MERGE, AIR, FILES)},
+    {"survey", UNREAD("target", "output_name", LIGHTMAP, AIR)},
+    {"bounce", UNREAD("target", LIGHTMAP, AIR, FILES)},
+    {"texels", UNREAD("target", "output_name", MERGE, AIR)},
+    {"pages", UNREAD(MERGE_CURVE, AIR)},
+    {"merge", UNREAD(AIR)},
+    {"export", UNREAD(TRACING, TEXELS, MERGE, AIR)},
+    {"probes", UNREAD("output_name", LIGHTMAP, VOLUME, SHADOWS, GRID)},
+    {"probe-file", UNREAD(LIGHTMAP, VOLUME, SHADOWS, GRID)},
+    {"volume", UNREAD("output_name", LIGHTMAP, PROBES, SHADOWS, GRID)},
+    {"volume-file", UNREAD(LIGHTMAP, PROBES, SHADOWS, GRID)},
+    {"shadow-maps", UNREAD(LIGHTMAP, PROBES, VOLUME, GRID)},
+    {"ground", UNREAD(LIGHTMAP, PROBES, VOLUME, SHADOWS, GRID_HEADER, FILES)},
+    {"cells", UNREAD(LIGHTMAP, PROBES, VOLUME, SHADOWS, GRID_HEADER, FILES)},
+    {"grid-file", UNREAD(LIGHTMAP, PROBES, VOLUME, SHADOWS)},
 };
 
 static void remove_member(json_t *list, const char *text)

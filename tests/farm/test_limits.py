@@ -35,6 +35,12 @@ class RealBaker(FarmTest):
                              {"import", "lights", "atlas", "checks"})
         hashes(farm.bake(self.floor(10), **QUICK, **{"lightmap.size": 32}))
 
+    def test_a_page_too_large_for_the_worker_is_refused_before_tracing(self):
+        farm = self.small_farm()
+        job = farm.bake(self.floor(10), **QUICK, **{"lightmap.size": 16384})
+        self.assertEqual(job["error"]["code"], "too_large")
+        self.assert_refused(farm, job, r"needs [4-9]\.\d GB of memory.* allows 2\.1 GB")
+
     def test_so_is_a_floor_of_ten_kilometres(self):
         farm = self.small_farm()
         job = farm.bake(self.floor(10_000), **QUICK, **{"lightmap.texels_per_meter": 16})

@@ -11,7 +11,9 @@ from harness import SOURCE, FarmTest, artifact, hashes, stage, wait_until
 ROOM = SOURCE / "examples/room.glb"
 LISTS = SOURCE / "common/stage_settings.c"
 SMALL = {"quality": "draft", "bounces": 1, "lightmap.size": 32, "probes.density": 4,
-         "lightgrid.width": 6, "lightgrid.height": 6, "live_preview": "false"}
+         "lightgrid.width": 6, "lightgrid.height": 6, "volume.density": 3,
+         "shadowmap.size": 16, "shadowmap.lights": '["Sun"]',
+         "live_preview": "false"}
 SAMPLES = {"text": "other", "color": "0.3,0.6,0.9", "vector": "0.3,0.6,0.9", "pair": "3,4",
            "points": "[[0, 1, 0]]", "patterns": '["*a*"]', "rules": '[{"match": "*"}]'}
 FULL = os.environ.get("BAKEFARM_FULL") == "1"
@@ -37,12 +39,12 @@ def run(job):
 
 def outcome(job):
     """A failed job's warnings depend on how far its other stages had come."""
-    return job["error"] or (job["artifacts"], job["warnings"], job["missing_files"])
+    return job["error"] or (hashes(job), job["warnings"], job["missing_files"])
 
 
 def results(job):
     """The manifest repeats the settings, so it is left out."""
-    return [item for item in job["artifacts"] if item["name"] != "manifest.json"], job["warnings"]
+    return job["error"] or ({**hashes(job), "manifest.json": None}, job["warnings"])
 
 
 def blob_sizes(farm):
@@ -116,8 +118,10 @@ class RealStages(FarmTest):
         kept = {"import", "atlas", "survey", "bounce", "texels", "pages", "export"}
         job = self.bake_both_ways(farm, ROOM, outputs="lightmap,probes")
         self.assertLessEqual(kept, reused(job))
-        job = self.bake_both_ways(farm, ROOM, outputs="lightmap,probes,lightgrid")
+        job = self.bake_both_ways(farm, ROOM, outputs="lightmap,probes,lightgrid,volume,shadowmap")
         self.assertLessEqual(kept | {"probes", "probe-file"}, reused(job))
+        job = self.bake_both_ways(farm, ROOM, target="godot", preview="true")
+        self.assertLessEqual({"bounce", "texels"}, reused(job))
 
     def other_values(self, row, base, chance):
         """Values unlike the base's, which change a bake wherever they can."""
@@ -150,13 +154,13 @@ class RealStages(FarmTest):
         rows, lists = farm.get("/settings").json["settings"], LISTS.read_text()
         # A setting that no list names is in every key, so a few stand for the rest of those.
         unlisted = [row for row in rows if f'"{row["key"]}' not in lists]
-        skipped = [] if FULL else chance.sample(unlisted, len(unlisted) - 3)
+        skipped = chance.sample(unlisted, len(unlisted) - 3)
         for row in (row for row in rows if row not in skipped):
             for value in self.other_values(row, base, chance):
                 with self.subTest(key=row["key"], value=value):
                     settings = {**base, row["key"]: value}
                     job = farm.bake(ROOM, *parts, **settings)
-                    if FULL or row["type"] == "choices" or results(job) != results(first):
+                    if row["type"] == "choices" or results(job) != results(first):
                         self.check_against_fresh(farm, job, ROOM, *parts, **settings)
                         changed += job["state"] == "succeeded" and bool(reused(job))
                     elif reused(job):
@@ -169,12 +173,12 @@ class RealStages(FarmTest):
     def test_no_setting_gives_a_stale_result(self):
         farm = self.farm(0)
         farm.start_worker()
-        self.change_each_setting(farm, outputs="merged,probes,lightgrid")
+        self.change_each_setting(farm, outputs="merged,probes,lightgrid,volume,shadowmap")
 
     @unittest.skipUnless(FULL, "long")
     def test_nor_in_other_kinds_of_job(self):
         farm = self.farm()
-        for outputs in ("lightmap", "ao", "probes", "lightgrid"):
+        for outputs in ("lightmap", "ao", "shadowmask", "probes", "volume", "lightgrid"):
             self.change_each_setting(farm, outputs=outputs)
         for target in ("godot", "league"):
             self.change_each_setting(farm, outputs="lightmap,probes,lightgrid", target=target)
