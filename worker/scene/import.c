@@ -57,8 +57,9 @@ bool scene_read(struct files *files, const struct settings *settings, struct poo
 bool scene_import(struct files *files, const struct settings *settings, struct pool *pool,
                   struct imported *imported, struct report *report, struct error *error)
 {
-    bool ok = scene_read(files, settings, pool, imported, report, error) &&
-              lamps_read(buffer_bytes(imported->fixtures), files, settings, NULL, &imported->lights,
+    if (!scene_read(files, settings, pool, imported, report, error))
+        return false;
+    bool ok = lamps_read(buffer_bytes(imported->fixtures), files, settings, NULL, &imported->lights,
                          NULL, report, error);
     if (!ok)
         imported_free(imported);
