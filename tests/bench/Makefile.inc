@@ -5,7 +5,10 @@ BENCH_FILES = \
 	tests/bench/cycles_bake.py \
 	tests/bench/derive_scene.py \
 	tests/bench/farm.py \
+	tests/bench/figures.py \
 	tests/bench/floors.py \
+	tests/bench/growth.py \
+	tests/bench/hall.py \
 	tests/bench/more_scenes.py \
 	tests/bench/scaling.py
 TESTS += tests/bench/test_bench.py
@@ -37,3 +40,8 @@ bench-farm: all tests/bench/crowd bench-upload
 .PHONY: bench-air
 bench-air: all
 	/usr/bin/python3 $(srcdir)/tests/bench/air.py --bakefarm $(abs_builddir)/bakefarm $(BENCH_FLAGS)
+
+.PHONY: bench-growth
+bench-growth: all
+	BAKEFARM_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests/farm \
+		/usr/bin/python3 -B $(srcdir)/tests/bench/growth.py $(BENCH_FLAGS)

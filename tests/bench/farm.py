@@ -4,11 +4,8 @@ The exit status is 1 if a target is missed. From a build folder:
 
     make bench-farm BENCH_FLAGS='crowd listing'
 """
-import argparse
 import contextlib
 import json
-import os
-import re
 import resource
 import signal
 import sqlite3
@@ -17,40 +14,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 import scaling
 from chaos import kill_at_random
+from figures import Figure, Figures, peak_megabytes, report, time_of
 from harness import (BUILD, SOURCE, Farm, Gate, descendants, environment, hashes,
                      install_with_fake_baker, is_running, stage, wait_until)
 
 ROOM = SOURCE / "examples/room.glb"
 QUAD = SOURCE / "tests/fuzz/seeds/scene/quad.glb"
-
-
-@dataclass
-class Figure:
-    name: str
-    value: float
-    unit: str = ""
-    most: float | None = None
-    least: float | None = None
-
-    def is_missed(self) -> bool:
-        return (self.most is not None and self.value > self.most
-                or self.least is not None and self.value < self.least)
-
-    def __str__(self) -> str:
-        target = (f"at most {self.most:g}" if self.most is not None
-                  else f"at least {self.least:g}" if self.least is not None else "")
-        value = f"{self.value:.0f}" if abs(self.value) >= 100 else f"{self.value:.3g}"
-        return (f"{self.name:<66}{value:>7} {self.unit:<4}{target:<14}"
-                f"{'MISSED' if self.is_missed() else ''}").rstrip()
-
-
-Figures = Iterator[Figure]
 
 
 @contextlib.contextmanager
@@ -59,12 +33,6 @@ def open_farm(workers: int = 0, fake: bool = True, cache: str = "0") -> Iterator
         install_with_fake_baker(Path(programs))
         with Farm(workers, programs if fake else BUILD, ("--cache", cache)) as farm:
             yield farm
-
-
-def time_of(action: Callable[[], object]) -> float:
-    start = time.monotonic()
-    action()
-    return time.monotonic() - start
 
 
 def time_takeover(how: signal.Signals) -> float:
@@ -134,16 +102,12 @@ def finish_crowd(crowd: "subprocess.Popen[bytes]") -> dict[str, float]:
     return dict(json.loads(output))
 
 
-def peak_megabytes(farm: Farm) -> float:
-    status = Path(f"/proc/{farm.server.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
-
-
 def run_crowd(chunk_ms: int, seconds: int) -> tuple[dict[str, float], float]:
     with open_farm(cache="10G") as farm:
         for index in range(12):
             farm.submit({"job": index})
-        return finish_crowd(start_crowd(farm, 1200, chunk_ms, seconds, 5000)), peak_megabytes(farm)
+        figures = finish_crowd(start_crowd(farm, 1200, chunk_ms, seconds, 5000))
+        return figures, peak_megabytes(farm.server.pid)
 
 
 def crowd() -> Figures:
@@ -194,7 +158,7 @@ def listing() -> Figures:
         finish_crowd(workers)
         yield Figure("  a page of jobs while 2,000 streams follow a running job, p99",
                      1000 * statistics.quantiles(times, n=100)[-1], "ms", 100)
-        yield Figure("  the server's peak memory", peak_megabytes(farm), "MB")
+        yield Figure("  the server's peak memory", peak_megabytes(farm.server.pid), "MB")
 
 
 def time_with_workers(slownesses: list[int]) -> float:
@@ -221,60 +185,12 @@ def straggler() -> Figures:
                      100 * (time_with_workers(workers) / calm - 1), "%", 15)
 
 
-def time_bake(scene: Path, *options: str) -> tuple[float, float]:
-    """The whole command's seconds, and those that all of the machine's cores were busy."""
-    def busy() -> float:
-        user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
-        return (user + nice + system) / os.sysconf("SC_CLK_TCK")
-    with tempfile.TemporaryDirectory() as out:
-        before = busy()
-        seconds = time_of(lambda: subprocess.run(
-            [BUILD / "bakefarm", "bake", scene, "-o", out, *options], check=True,
-            env=environment(), capture_output=True))
-        return seconds, busy() - before
-
-
-def time_on_workers(count: int) -> float:
-    with open_farm(fake=False) as farm:
-        for _ in range(count):
-            farm.start_worker()
-        farm.roster(count)
-        return time_of(lambda: hashes(farm.bake(ROOM)))
-
-
-def handover() -> Figures:
-    yield Figure("A one-quad job, from `bakefarm bake` to files", statistics.median(
-        time_bake(QUAD, "--set=lightmap.size=64")[0] for _ in range(5)), "s", 0.3)
-    seconds, busy = time_bake(ROOM)
-    yield Figure(f"Cores busy in a bake of {seconds:.1f} s",
-                 100 * busy / seconds / len(os.sched_getaffinity(0)), "%", least=90)
-    yield Figure("Two one-thread workers against one", time_on_workers(1) / time_on_workers(2),
-                 "x", least=1.8)
-
-
 def projection() -> Figures:
     print(scaling.project(*scaling.measure()))
     yield from ()
 
 
-def main() -> int:
-    parts = {part.__name__: part for part in (reactions, kills, crowd, listing, straggler,
-                                              handover, projection)}
-    parser = argparse.ArgumentParser(description=__doc__,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (all)")
-    names = parser.parse_args().parts or list(parts)
-    if unknown := set(names) - set(parts):
-        parser.error(f"there is no part {unknown.pop()}")
+if __name__ == "__main__":
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    missed = False
-    for name in names:
-        for figure in parts[name]():
-            print(figure, flush=True)
-            missed |= figure.is_missed()
-    return missed
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(report(__doc__, (reactions, kills, crowd, listing, straggler, projection)))

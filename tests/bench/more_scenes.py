@@ -48,8 +48,8 @@ def denoised_error(reference: compare.Image, raw: compare.Image, program: str, w
 def make(name: str, folder: Path, bakefarm: str, denoiser: str, work: Path) -> dict[str, float]:
     level, *options = SCENES[name]
     scene, reference, raw = folder / f"{name}.glb", folder / f"{name}.exr", work / "raw.exr"
-    bench.run_blender("derive_scene.py", Path(os.environ["BAKEFARM_SCENES"], "scenes/levels", level),
-                      work / "flat.glb", *options)
+    levels = Path(os.environ["BAKEFARM_SCENES"], "scenes/levels")
+    bench.run_blender("derive_scene.py", levels / level, work / "flat.glb", *options)
     bench.run(bakefarm, "bake", work / "flat.glb", "-o", work, "--set", f"lightmap.size={SIZE}",
               "--set", "quality=draft", "--set", "lightmap.unwrap=always")
     shutil.copy(work / "scene.glb", scene)
