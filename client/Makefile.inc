@@ -1,4 +1,11 @@
 bin_PROGRAMS += bakefarm
+INSPECT_SOURCES = \
+	client/inspect/exact.c client/inspect/exact.h \
+	client/inspect/grid.c \
+	client/inspect/kind.h \
+	client/inspect/panels.c \
+	client/inspect/probe.c \
+	client/inspect/probe_json.c client/inspect/probe_json.h
 bakefarm_SOURCES = \
 	client/admin.c client/admin.h \
 	client/arguments.h \
@@ -6,6 +13,8 @@ bakefarm_SOURCES = \
 	client/check.c client/check.h \
 	client/download.c client/download.h \
 	client/follow.c client/follow.h \
+	client/inspect/inspect.c client/inspect/inspect.h \
+	$(INSPECT_SOURCES) $(GAME_FILE_SOURCES) \
 	client/jobs.c client/jobs.h \
 	client/locate.c client/locate.h \
 	client/main.c \
@@ -13,4 +22,4 @@ bakefarm_SOURCES = \
 	client/session.c client/session.h \
 	client/submission.c client/submission.h \
 	client/transfer.c client/transfer.h
-bakefarm_LDADD = $(FARM_LIBS) $(CURL_LIBS)
+bakefarm_LDADD = $(FARM_LIBS) $(CURL_LIBS) $(SPNG_LIBS)

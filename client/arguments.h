@@ -9,6 +9,7 @@ struct arguments {
     int operand_count;
     const char *server, *output, *settings, *root, *name;
     const char *priority, *search, *state, *project;
+    bool json;
     ARRAY(const char *) sets; /* each holds an equals sign */
     ARRAY(const char *) lights, lightmaps, labels;
 };

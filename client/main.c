@@ -1,6 +1,7 @@
 #include "client/admin.h"
 #include "client/bake.h"
 #include "client/check.h"
+#include "client/inspect/inspect.h"
 #include "client/jobs.h"
 #include "common/options.h"
 #include "common/protocol.h"
@@ -22,11 +23,16 @@ static const struct command {
     bool submits;        /* starts a private farm if there is no other */
     bool writes;         /* needs -o */
     const char *options; /* the letters of those that it takes, beside --server and a needed -o */
+    bool is_local;       /* needs no farm, and gets no session */
 } commands[] = {
     {"bake", "SCENE [FILE...] -o DIR", "Bake a scene, and fetch the results", command_bake, 1,
      INT_MAX, .submits = true, .writes = true, .options = JOB_OPTIONS},
     {"check", "SCENE [FILE...]", "Look for mistakes, and say what a bake would need", command_check,
      1, INT_MAX, .submits = true, .options = JOB_OPTIONS},
+    {"inspect", "FILE [--json] [-o FILE]", "Show, draw or convert a .probe or .dat file",
+     command_inspect, 1, 1, .options = "oJ", .is_local = true},
+    {"sample", "FILE X Y Z", "Show the light that a game takes from one", command_sample, 4, 4,
+     .is_local = true},
     {"jobs", "", "List a farm's jobs, newest first", command_jobs, .options = "Lqt"},
     {"status", "ID", "Show a job", command_status, 1, 1, .options = "L"},
     {"log", "ID", "Show what has happened to a job", command_log, 1, 1, .options = "L"},
@@ -70,6 +76,7 @@ static _Noreturn void print_help(void)
          "  --search TEXT        Lists only jobs with this in their name\n"
          "  --state STATE,...    Lists only jobs in these states\n"
          "  --project NAME       The project of a token, if not your own\n"
+         "  --json               Makes inspect print the whole file\n"
          "  --help, --version\n"
          "\n"
          "Options of a job:\n"
@@ -134,6 +141,9 @@ static void take_option(int option, struct arguments *arguments)
     case 'P':
         arguments->project = optarg;
         break;
+    case 'J':
+        arguments->json = true;
+        break;
     case 'h':
         print_help();
     case 'V':
@@ -177,17 +187,29 @@ static bool takes_options(const struct command *command, const bool given[UCHAR_
 static const struct command *parse(int count, char **words, struct arguments *arguments)
 {
     static const struct option known[] = {
-        {"server", required_argument, NULL, 's'},  {"output", required_argument, NULL, 'o'},
-        {"set", required_argument, NULL, 'S'},     {"settings", required_argument, NULL, 'j'},
-        {"lights", required_argument, NULL, 'l'},  {"lightmap", required_argument, NULL, 'm'},
-        {"root", required_argument, NULL, 'r'},    {"name", required_argument, NULL, 'n'},
-        {"label", required_argument, NULL, 'L'},   {"priority", required_argument, NULL, 'p'},
-        {"search", required_argument, NULL, 'q'},  {"state", required_argument, NULL, 't'},
-        {"project", required_argument, NULL, 'P'}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},       {0},
+        {"server", required_argument, NULL, 's'},
+        {"output", required_argument, NULL, 'o'},
+        {"set", required_argument, NULL, 'S'},
+        {"settings", required_argument, NULL, 'j'},
+        {"lights", required_argument, NULL, 'l'},
+        {"lightmap", required_argument, NULL, 'm'},
+        {"root", required_argument, NULL, 'r'},
+        {"name", required_argument, NULL, 'n'},
+        {"label", required_argument, NULL, 'L'},
+        {"priority", required_argument, NULL, 'p'},
+        {"search", required_argument, NULL, 'q'},
+        {"state", required_argument, NULL, 't'},
+        {"project", required_argument, NULL, 'P'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {"json", no_argument, NULL, 'J'},
+        {0},
     };
     bool given[UCHAR_MAX + 1] = {0};
-    for (int option; (option = getopt_long(count, words, "ho:", known, NULL)) != -1;) {
+    /* Its operands may be negative numbers, which look like options. */
+    bool has_numbers = count > 2 && strcmp(words[1], "sample") == 0 && words[2][0] != '-';
+    for (int option;
+         (option = getopt_long(count, words, has_numbers ? "+" : "ho:", known, NULL)) != -1;) {
         take_option(option, arguments);
         given[option] = true;
     }
@@ -207,9 +229,10 @@ int main(int count, char **words)
     struct arguments arguments = {0};
     const struct command *command = parse(count, words, &arguments);
     struct error error;
-    struct session *session = session_new(arguments.server, command->submits, &error);
+    struct session *session =
+        command->is_local ? NULL : session_new(arguments.server, command->submits, &error);
     int status = EXIT_SUCCESS;
-    if (!session || !command->run(session, &arguments, &error)) {
+    if (!(session || command->is_local) || !command->run(session, &arguments, &error)) {
         warnx("%s", error.message);
         status = session && session->interrupted ? EXIT_INTERRUPTED : EXIT_FAILURE;
     }

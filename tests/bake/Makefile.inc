@@ -19,7 +19,8 @@ libtests_bake_a_SOURCES = \
 	tests/bake/run.c tests/bake/run.h
 BAKE_TEST_LIBS = libtests_bake.a $(TEST_LIBS) $(BAKER_LIBS)
 tests_bake_test_air_SOURCES = tests/bake/test_air.c tests/bake/air/air.h \
-	tests/bake/air/mask.c
+	tests/bake/air/grid.c tests/bake/air/maps.c tests/bake/air/mask.c tests/bake/air/probes.c \
+	tests/bake/air/volume.c
 tests_bake_test_air_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_checks_LDADD = $(BAKE_TEST_LIBS)
 tests_bake_test_energy_LDADD = $(BAKE_TEST_LIBS)

@@ -23,10 +23,12 @@ static struct buffer furnished_furnace(float emission)
 static struct run run_on(float emission, const char *more, int workers, int threads)
 {
     struct buffer scene = furnished_furnace(emission);
-    json_t *settings = quoted_json(
-        "{'outputs': 'lightmap,ao,probes,lightgrid', 'quality': 'draft', 'lightmap.size': 320, "
-        "'probes.density': 12, 'lightgrid': {'width': 32, 'height': 32}%s}",
-        more);
+    json_t *settings =
+        quoted_json("{'outputs': 'lightmap,ao,probes,lightgrid,volume,shadowmap,shadowmask', "
+                    "'quality': 'draft', 'lightmap.size': 320, "
+                    "'volume': {'density': 6, 'points': [[0, 0, 1]]}, 'shadowmap.size': 16, "
+                    "'probes.density': 12, 'lightgrid': {'width': 32, 'height': 32}%s}",
+                    more);
     struct task_input upload = {"upload", "scene/level.gltf", buffer_bytes(scene)};
     struct run run = run_job(settings, &(struct run_options){workers, threads, &upload, 1});
     ck_assert_msg(run.ok, "%s", run.error.message);
@@ -44,7 +46,7 @@ static bool same(const struct run *a, const struct run *b, const char *name)
 START_TEST(threads_and_workers_change_no_byte)
 {
     struct run calm = run_on(1, "", 1, 1);
-    ck_assert_uint_eq(calm.artifacts.count, 7);
+    ck_assert_uint_eq(calm.artifacts.count, 24);
     for (int i = 0; i < 3; i++) {
         struct run other = run_on(1, "", i == 2 ? 2 : 1, i == 1 ? 4 : 1);
         for (size_t k = 0; k < calm.artifacts.count; k++)

@@ -6,6 +6,7 @@ FARM_TESTS = \
 	tests/farm/test_client.py \
 	tests/farm/test_clusters.py \
 	tests/farm/test_faults.py \
+	tests/farm/test_inspect.py \
 	tests/farm/test_leases.py \
 	tests/farm/test_operations.py \
 	tests/farm/test_limits.py \
@@ -16,4 +17,5 @@ FARM_TESTS = \
 	tests/farm/test_uploads.py \
 	tests/farm/test_workers.py
 TESTS += $(FARM_TESTS)
+EXTRA_DIST += tests/farm/read_probes.gd
 EXTRA_DIST += $(FARM_TESTS) tests/farm/chaos.py tests/farm/fake_baker.py tests/farm/harness.py

@@ -1,6 +1,6 @@
 # `make fuzz` runs each of these for FUZZ_SECONDS. They need clang, so they link a copy of the
 # product's code of their own, which no other target builds.
-FUZZERS = tests/fuzz/fuzz_files tests/fuzz/fuzz_json tests/fuzz/fuzz_scene
+FUZZERS = tests/fuzz/fuzz_files tests/fuzz/fuzz_game tests/fuzz/fuzz_json tests/fuzz/fuzz_scene
 FUZZ_SECONDS = 600
 FUZZ_SANITIZE = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g -O1
 EXTRA_PROGRAMS += $(FUZZERS)
@@ -14,6 +14,10 @@ libfuzz_a_CPPFLAGS = $(AM_CPPFLAGS)
 FUZZ_LIBS = $(filter-out libbaker.a libcommon.a,$(BAKER_LIBS))
 tests_fuzz_fuzz_files_LDADD = libfuzz.a $(FUZZ_LIBS)
 tests_fuzz_fuzz_files_DEPENDENCIES = libfuzz.a
+tests_fuzz_fuzz_game_SOURCES = tests/fuzz/fuzz_game.c $(INSPECT_SOURCES)
+tests_fuzz_fuzz_game_CPPFLAGS = $(AM_CPPFLAGS)
+tests_fuzz_fuzz_game_LDADD = libfuzz.a $(FUZZ_LIBS) $(NETTLE_LIBS)
+tests_fuzz_fuzz_game_DEPENDENCIES = libfuzz.a
 tests_fuzz_fuzz_json_SOURCES = tests/fuzz/fuzz_json.c server/plan.c common/digest.c
 tests_fuzz_fuzz_json_CPPFLAGS = $(AM_CPPFLAGS)
 tests_fuzz_fuzz_json_LDADD = libfuzz.a $(FUZZ_LIBS) $(NETTLE_LIBS)

@@ -29,10 +29,14 @@ static float usual_cells(const struct geometry *geometry)
     return clampf(200 * sqrtf((float)geometry->triangle_count), 12000, 150000);
 }
 
+static bool wants_light(const struct settings *settings)
+{
+    return settings->outputs & ~(OUTPUT_AO | OUTPUT_SHADOWMAP);
+}
+
 size_t bounce_cell_budget(const struct geometry *geometry, const struct settings *settings)
 {
-    if (!settings->bounces || !(settings->outputs & ~(OUTPUT_AO | OUTPUT_SHADOWMAP)) ||
-        settings->uploaded_pages)
+    if (!settings->bounces || !wants_light(settings) || settings->uploaded_pages)
         return 0;
     return (size_t)(usual_cells(geometry) * effort_of(settings)->cache_cells);
 }
@@ -236,11 +240,11 @@ bool bounce_load(struct task *task, struct cache *cache, struct gather_plan *pla
         return false;
     *cache = (struct cache){&loaded->layout, loaded->cell_states, loaded->cell_light[0],
                             loaded->cell_light[1]};
-    *plan = (struct gather_plan){
-        .world = loaded->world,
-        .uploaded = loaded->uploaded,
-        .cache = cache,
-        .bounces = task->settings.outputs == OUTPUT_AO ? 0 : task->settings.bounces,
-        .near_cells = effort_of(&task->settings)->near_cells};
+    *plan =
+        (struct gather_plan){.world = loaded->world,
+                             .uploaded = loaded->uploaded,
+                             .cache = cache,
+                             .bounces = wants_light(&task->settings) ? task->settings.bounces : 0,
+                             .near_cells = effort_of(&task->settings)->near_cells};
     return true;
 }

@@ -136,8 +136,11 @@ bool probe_file_read(struct bytes bytes, struct probe_file *file, struct error *
 {
     struct reader in = {.rest = bytes};
     *file = (struct probe_file){0};
-    return read_header(&in, file, error) && read_lights(&in, file, error) &&
-           read_probes(&in, file, error);
+    if (read_header(&in, file, error) && read_lights(&in, file, error) &&
+        read_probes(&in, file, error))
+        return true;
+    probe_file_clear(file);
+    return false;
 }
 
 void probe_file_clear(struct probe_file *file)

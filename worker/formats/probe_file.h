@@ -54,7 +54,7 @@ struct buffer probe_file_write(const struct probe_file *file);
 
 bool probe_file_is(struct bytes bytes);
 
-/* `trailing` borrows from `bytes`. Whether it fails or not, release `file` with probe_file_clear.
+/* `trailing` borrows from `bytes`. Unless it fails, release `file` with probe_file_clear.
  */
 bool probe_file_read(struct bytes bytes, struct probe_file *file, struct error *error);
 void probe_file_clear(struct probe_file *file);

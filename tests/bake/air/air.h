@@ -5,7 +5,35 @@
 
 #include <string.h>
 
+void add_grid_tests(TCase *tests);
+void add_map_tests(TCase *tests);
 void add_mask_tests(TCase *tests);
+void add_probe_tests(TCase *tests);
+void add_volume_tests(TCase *tests);
+
+static inline float float_at(struct bytes file, size_t offset)
+{
+    float value;
+    memcpy(&value, file.data + offset, sizeof value);
+    return value;
+}
+
+static inline int short_at(struct bytes file, size_t offset)
+{
+    return file.data[offset] | file.data[offset + 1] << 8;
+}
+
+/* A wall 0.6 m thick at x = 0 parts a room with a lamp from a sealed one. */
+static inline struct level *two_rooms(void)
+{
+    struct level *level = level_new();
+    level_material(level, 0.5f, "");
+    level_box(level, UP, (vec3){8, 2, 4}, 0, true);
+    level_box(level, UP, (vec3){0.6f, 2, 4}, 0, false);
+    level_place(level);
+    level_lamp(level, 10, (vec3){-2, 1.5f, 0.1f});
+    return level;
+}
 
 /* The manifest's value at a path such as "shadowmap.lights.0.name". */
 static inline const json_t *noted(const json_t *json, const char *path)

@@ -59,8 +59,7 @@ static bool is_walled_in(const struct feeling *feeling)
 
 static bool is_behind(const struct feeling *feeling)
 {
-    return feeling->backs >= 2 && feeling->backs > 3 * feeling->fronts &&
-           feeling->backs + feeling->fronts < FEELERS;
+    return feeling->backs > 3 * feeling->fronts && feeling->backs + feeling->fronts < FEELERS;
 }
 
 /* A room whose faces point outward looks like a solid, but has light in it. Leaves in `suspects`

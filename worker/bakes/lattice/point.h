@@ -33,6 +33,5 @@ void fill_points(const struct lattice *lattice, const struct point *points, cons
 /* Whether a point and the next along an axis are in the same air. */
 static inline bool points_are_linked(const struct point *point, size_t stride, int axis)
 {
-    return point->links >> axis & 1 && point->footing <= FOOTING_BEHIND &&
-           point[stride].footing == point->footing;
+    return point->links >> axis & 1 && point[stride].footing <= FOOTING_BEHIND;
 }

@@ -1,14 +1,16 @@
 #include "worker/bakes/volume/dering.h"
 
 enum {
-    NEWTON_STEPS = 8,
-    HALVINGS = 7
+    NEWTON_STEPS = 8
 };
 
-/* Irradiance / pi at the unit normal n is mean + linear . n + n . quadratic n. The matrix is kept
- * diagonal, so `linear` is in the frame of its eigenvectors. */
+/* Of the mean: room for rounding, here and in a shader. */
+#define MARGIN 1e-3f
+
+/* Irradiance / pi at the unit normal n is, over its mean, 1 + linear . n + n . quadratic n. The
+ * matrix is kept diagonal, so `linear` is in the frame of its eigenvectors. */
 struct lobes {
-    float mean, linear[3], quadratic[3];
+    float linear[3], quadratic[3];
 };
 
 /* One of Jacobi's rotations, which zeroes m[p][q]. */
@@ -34,7 +36,7 @@ static void rotate(float m[3][3], float linear[3], int p, int q)
 static struct lobes lobes_of(const float c[HARMONICS])
 {
     const float one = 0.48860251f * 2 / 3, cross = 1.09254843f / 8, zonal = 0.31539157f / 4;
-    struct lobes lobes = {.mean = 1, .linear = {one * c[3], one * c[1], one * c[2]}};
+    struct lobes lobes = {.linear = {one * c[3], one * c[1], one * c[2]}};
     float m[3][3] = {{cross * c[8] - zonal * c[6], cross * c[4], cross * c[7]},
                      {cross * c[4], -cross * c[8] - zonal * c[6], cross * c[5]},
                      {cross * c[7], cross * c[5], 2 * zonal * c[6]}};
@@ -45,18 +47,18 @@ static struct lobes lobes_of(const float c[HARMONICS])
     return lobes;
 }
 
-/* A bound from below on the least value over all normals, with the bands scaled. Any multiplier
+/* A bound from below on the least value over all normals of the two terms. Any multiplier
  * under the least eigenvalue gives one (Lagrange's dual), and the best gives the value itself. */
-static float least_of(const struct lobes *lobes, float first, float second)
+static float least_of(const struct lobes *lobes)
 {
-    float pulls[3], bends[3], multiplier = INFINITY;
+    float pulls[3], multiplier = INFINITY;
+    const float *bends = lobes->quadratic;
     for (int i = 0; i < 3; i++) {
-        pulls[i] = first * fabsf(lobes->linear[i]) / 2;
-        bends[i] = second * lobes->quadratic[i];
+        pulls[i] = fabsf(lobes->linear[i]) / 2;
         multiplier = minf(multiplier, bends[i] - maxf(pulls[i], 1e-4f));
     }
     for (int step = 0;; step++) {
-        float squared = 0, slope = 0, value = lobes->mean + multiplier;
+        float squared = 0, slope = 0, value = multiplier;
         for (int i = 0; i < 3; i++) {
             float inverse = 1 / (bends[i] - multiplier), part = pulls[i] * inverse;
             value -= pulls[i] * part;
@@ -69,39 +71,26 @@ static float least_of(const struct lobes *lobes, float first, float second)
     }
 }
 
-/* Band 2 fades about three times as fast as band 1, as it does under a small blur. */
-static float second_band(float first)
-{
-    return first * first * first;
-}
-
-/* The largest factor on band 1 that one channel allows. */
-static float allowed_by(const vec3 radiance[HARMONICS], int channel, float at_most)
+/* The largest factor on the upper bands that one channel allows. */
+static float allowed_by(const vec3 radiance[HARMONICS], int channel)
 {
     float mean = v3_axis(radiance[0], channel) * HARMONIC_0, scaled[HARMONICS];
     if (!(mean > FLT_MIN))
-        return at_most;
+        return 1;
     for (int i = 0; i < HARMONICS; i++)
         scaled[i] = v3_axis(radiance[i], channel) / mean;
     struct lobes lobes = lobes_of(scaled);
-    const float margin = 1e-3f; /* for rounding, here and in a shader */
-    if (least_of(&lobes, at_most, second_band(at_most)) >= margin)
-        return at_most;
-    float low = 0, high = at_most;
-    for (int i = 0; i < HALVINGS; i++) {
-        float middle = (low + high) / 2;
-        *(least_of(&lobes, middle, second_band(middle)) >= margin ? &low : &high) = middle;
-    }
-    return low;
+    return (1 - MARGIN) / maxf(-least_of(&lobes), 1 - MARGIN);
 }
 
+/* Scaling both bands alike keeps far more of a light's peak than a window that favours the first.
+ */
 void dering(vec3 radiance[HARMONICS])
 {
     /* One factor for all channels, so that colours stay. */
-    float first = 1;
-    for (int channel = 0; channel < 3; channel++)
-        first = allowed_by(radiance, channel, first);
+    float factor =
+        minf(allowed_by(radiance, 0), minf(allowed_by(radiance, 1), allowed_by(radiance, 2)));
     vec3 lit = {radiance[0].x > 0, radiance[0].y > 0, radiance[0].z > 0};
     for (int i = 1; i < HARMONICS; i++)
-        radiance[i] = v3_mul(radiance[i], v3_scale(lit, i < 4 ? first : second_band(first)));
+        radiance[i] = v3_mul(radiance[i], v3_scale(lit, factor));
 }
