@@ -14,6 +14,7 @@ include tests/scene/Makefile.inc
 include tests/atlas/Makefile.inc
 include tests/bake/Makefile.inc
 include tests/farm/Makefile.inc
+include tests/league/Makefile.inc
 include tests/web/Makefile.inc
 include tests/targets/Makefile.inc
 include tests/bench/Makefile.inc

@@ -10,6 +10,7 @@ BENCH_FILES = \
 	tests/bench/growth.py \
 	tests/bench/hall.py \
 	tests/bench/more_scenes.py \
+	tests/bench/league.py \
 	tests/bench/scaling.py
 TESTS += tests/bench/test_bench.py
 EXTRA_DIST += $(BENCH_FILES) tests/bench/test_bench.py
@@ -45,3 +46,8 @@ bench-air: all
 bench-growth: all
 	BAKEFARM_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests/farm \
 		/usr/bin/python3 -B $(srcdir)/tests/bench/growth.py $(BENCH_FLAGS)
+
+.PHONY: bench-league
+bench-league: all
+	/usr/bin/python3 -B $(srcdir)/tests/bench/league.py --bakefarm $(abs_builddir)/bakefarm \
+		$(BENCH_FLAGS)

@@ -1,6 +1,7 @@
 # `make fuzz` runs each of these for FUZZ_SECONDS. They need clang, so they link a copy of the
 # product's code of their own, which no other target builds.
-FUZZERS = tests/fuzz/fuzz_files tests/fuzz/fuzz_game tests/fuzz/fuzz_json tests/fuzz/fuzz_scene
+FUZZERS = tests/fuzz/fuzz_files tests/fuzz/fuzz_game tests/fuzz/fuzz_json tests/fuzz/fuzz_league \
+	tests/fuzz/fuzz_scene
 FUZZ_SECONDS = 600
 FUZZ_SANITIZE = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g -O1
 EXTRA_PROGRAMS += $(FUZZERS)
@@ -22,6 +23,8 @@ tests_fuzz_fuzz_json_SOURCES = tests/fuzz/fuzz_json.c server/plan.c common/diges
 tests_fuzz_fuzz_json_CPPFLAGS = $(AM_CPPFLAGS)
 tests_fuzz_fuzz_json_LDADD = libfuzz.a $(FUZZ_LIBS) $(NETTLE_LIBS)
 tests_fuzz_fuzz_json_DEPENDENCIES = libfuzz.a
+tests_fuzz_fuzz_league_LDADD = libfuzz.a $(FUZZ_LIBS)
+tests_fuzz_fuzz_league_DEPENDENCIES = libfuzz.a
 tests_fuzz_fuzz_scene_LDADD = libfuzz.a $(FUZZ_LIBS)
 tests_fuzz_fuzz_scene_DEPENDENCIES = libfuzz.a
 

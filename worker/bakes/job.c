@@ -126,7 +126,7 @@ static bool plan_job(struct task *task, const struct geometry *geometry,
     }
     add_scene_memory(plan, scene);
     if (!patches) {
-        league_plan(plan, settings);
+        league_plan(plan, 0, settings);
         job_finish_plan(task);
         return true;
     }

@@ -125,10 +125,15 @@ static void give_sky(struct daylight *daylight, struct settings *settings)
     float filled = powf(v3_largest(on_ground), 1 / GAME_GAMMA) / daylight->color_scale;
     bool is_dimmed = settings->target == TARGET_LEAGUE && filled > FULLEST_SKY;
     daylight->sky_factor = is_dimmed ? DIMMED_SKY / filled : 1;
+    /* An even sky is quicker to gather than a gradient. */
+    bool is_even = v3_length(v3_sub(daylight->sky[0], daylight->sky[1])) +
+                       v3_length(v3_sub(daylight->sky[1], daylight->sky[2])) ==
+                   0;
     for (int i = 0; i < 3; i++) {
+        float *setting = is_even ? settings->sky.color : colors[i];
         vec3 color = v3_power(v3_scale(daylight->sky[i], daylight->sky_factor), GAME_GAMMA);
         for (int channel = 0; channel < 3; channel++)
-            colors[i][channel] = v3_axis(color, channel) / daylight->exposure;
+            setting[channel] = v3_axis(color, channel) / daylight->exposure;
     }
 }
 

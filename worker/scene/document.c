@@ -188,16 +188,21 @@ static void read_images(const struct opening *opening, bool has_views)
     }
 }
 
+bool document_is_converted(const struct file *file)
+{
+    return convert_handles(file) || map_is_mapgeo(file);
+}
+
 bool document_open(struct document *document, struct files *files, const struct settings *settings,
                    struct report *report, struct error *error)
 {
     *document = (struct document){0};
     struct opening opening = {.document = document, .files = files, .report = report};
-    bool is_map = map_is_mapgeo(files_scene(files));
-    if (is_map || convert_handles(files_scene(files))) {
+    if (document_is_converted(files_scene(files))) {
         struct buffer binary = {0};
-        document->root = is_map ? league_to_gltf(files, settings, &binary, report, error)
-                                : convert_to_gltf(files, settings, &binary, report, error);
+        document->root = map_is_mapgeo(files_scene(files))
+                             ? league_to_gltf(files, settings, &binary, report, error)
+                             : convert_to_gltf(files, settings, &binary, report, error);
         if (document->root)
             opening.binary = (struct bytes){document_take(document, binary.data), binary.size};
     } else {

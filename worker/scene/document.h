@@ -32,6 +32,9 @@ struct document {
     size_t allocated;
 };
 
+/* Whether the file is a scene in another format than glTF. */
+bool document_is_converted(const struct file *file);
+
 /* Opens the scene file, converting it if it is not glTF. `report` learns of every missing file;
  * a missing image is only a warning. Call document_close even after a failure. */
 bool document_open(struct document *document, struct files *files, const struct settings *settings,

@@ -1,6 +1,5 @@
 #include "worker/scene/import.h"
 
-#include "worker/input/convert.h"
 #include "worker/scene/flatten.h"
 #include "worker/scene/lamps.h"
 #include "worker/scene/writer.h"
@@ -45,7 +44,7 @@ bool scene_read(struct files *files, const struct settings *settings, struct poo
         model_read(&model, files, settings, pool, report, error) && model_index(&model, pool, error)
             ? import_model(&model, files, settings, pool, imported, report, error)
             : model_blame_file(files, error);
-    if (ok && convert_handles(files_scene(files)))
+    if (ok && document_is_converted(files_scene(files)))
         ok = write_converted(&model.document, &imported->converted, error) ||
              model_blame_file(files, error);
     model_free(&model);

@@ -37,6 +37,6 @@ bool league_write_page(struct task *task, enum image image, const struct page *p
                        json_t *listed, struct error *error);
 
 /* mod.c: adds the last stages, once any pages and grid are planned. */
-void league_plan(json_t *plan, const struct settings *settings);
+void league_plan(json_t *plan, size_t pages, const struct settings *settings);
 bool league_run_map_files(struct task *task, struct error *error);
 bool league_run_mod(struct task *task, struct error *error);

@@ -99,32 +99,52 @@ bool league_read_lamps(struct task *task, const struct files *files, struct buff
     return true;
 }
 
+static float number_at(const json_t *array, size_t index)
+{
+    return (float)json_number_value(json_array_get(array, index));
+}
+
 void league_adopt(struct task *task)
 {
     struct settings *settings = &task->settings;
-    double values[4];
-    if (json_unpack(json_object_get(task->params, "league"), "[FFFF]", &values[0], &values[1],
-                    &values[2], &values[3]) != 0)
-        return;
-    settings->exposure = (float)values[0];
-    settings->league.color_scale = (float)values[1];
-    settings->lightgrid.bounds[0] = (float)values[2];
-    settings->lightgrid.bounds[1] = (float)values[3];
-    settings->sun_visibility = settings->outputs & OUTPUT_LIGHTMAP;
+    const json_t *tone = json_object_get(task->params, "league_tone");
+    const json_t *grid = json_object_get(task->params, "league_grid");
+    if (tone) {
+        settings->exposure = number_at(tone, 0);
+        settings->league.color_scale = number_at(tone, 1);
+        settings->sun_visibility = settings->outputs & OUTPUT_LIGHTMAP;
+    }
+    if (grid) {
+        settings->lightgrid.bounds[0] = number_at(grid, 0);
+        settings->lightgrid.bounds[1] = number_at(grid, 1);
+        settings->lightgrid.width = (int)number_at(grid, 2);
+        settings->lightgrid.fullbright = number_at(grid, 3);
+    }
 }
 
+static bool is_kind(const json_t *stage, const char *kind)
+{
+    return strcmp(json_string_value(json_object_get(stage, "kind")), kind) == 0;
+}
+
+/* The slow stages get only what they read, so that they are reused when the rest changes. */
 void league_hand_on(const struct task *task)
 {
     const struct settings *settings = &task->settings;
-    if (settings->target != TARGET_LEAGUE || strcmp(task->kind, "import") == 0)
+    if (settings->target != TARGET_LEAGUE || isnan(settings->lightgrid.bounds[0]) ||
+        strcmp(task->kind, "import") == 0)
         return;
+    const float tone[] = {settings->exposure, settings->league.color_scale};
+    const float grid[] = {settings->lightgrid.bounds[0], settings->lightgrid.bounds[1],
+                          (float)settings->lightgrid.width, settings->lightgrid.fullbright};
     size_t i;
     json_t *stage;
-    json_array_foreach (task->plan, i, stage)
-        /* The atlas can then be reused under another sun. */
-        if (strcmp(json_string_value(json_object_get(stage, "kind")), "atlas") != 0)
-            json_object_set_new(
-                json_object_get(stage, "params"), "league",
-                json_pack("[ffff]", settings->exposure, settings->league.color_scale,
-                          settings->lightgrid.bounds[0], settings->lightgrid.bounds[1]));
+    json_array_foreach (task->plan, i, stage) {
+        json_t *params = json_object_get(stage, "params");
+        if (is_kind(stage, "atlas") || is_kind(stage, "bounce"))
+            continue;
+        json_object_set_new(params, "league_tone", json_of_floats(tone, COUNT_OF(tone)));
+        if (!is_kind(stage, "texels") && !is_kind(stage, "pages"))
+            json_object_set_new(params, "league_grid", json_of_floats(grid, COUNT_OF(grid)));
+    }
 }

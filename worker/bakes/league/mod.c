@@ -12,15 +12,19 @@
 
 /* Bytes that a zip needs for an entry, or for itself, with room to spare. */
 #define ZIP_OVERHEAD 2048
+#define TEX_TEXEL_BYTES (4.0 / 3)
 
-void league_plan(json_t *plan, const struct settings *settings)
+void league_plan(json_t *plan, size_t pages, const struct settings *settings)
 {
     if (settings->target != TARGET_LEAGUE || settings->check_only ||
         !(settings->outputs & (OUTPUT_LIGHTMAP | OUTPUT_LIGHTGRID)))
         return;
     json_t *files =
         plan_add(plan, &(struct stage){.name = "map-files", .activity = "Writing the map"});
-    json_t *mod = plan_add(plan, &(struct stage){.name = "mod", .activity = "Packing the mod"});
+    double texels = (double)pages * settings->lightmap.size * settings->lightmap.size;
+    json_t *mod = plan_add(plan, &(struct stage){.name = "mod",
+                                                 .activity = "Packing the mod",
+                                                 .memory = 2 * TEX_TEXEL_BYTES * texels});
     plan_need(files, "upload", NULL);
     plan_need(mod, "map-files", NULL);
     if (settings->outputs & OUTPUT_LIGHTMAP) {

@@ -145,7 +145,7 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     targets_plan(task->plan, atlas, &task->settings);
     for (size_t i = first_of_pages; i < json_array_size(task->plan); i++)
         plan_add_memory(json_array_get(task->plan, i), lightmap_memory(&task->settings));
-    league_plan(task->plan, &task->settings);
+    league_plan(task->plan, atlas->page_count, &task->settings);
 }
 
 bool lightmap_run_atlas(struct task *task, struct error *error)
