@@ -55,11 +55,14 @@ void farm_tell_workers(struct farm *farm)
     offer_to_each(farm, store_take_stirred_workers(farm->db));
 }
 
-static void run_twice(struct farm *farm, const char *token)
+/* False if the best rival is between two polls, as it then would be for the next straggler too. */
+static bool run_twice(struct farm *farm, const char *token)
 {
-    struct waiter *poll = find_listener(farm, store_choose_rival(farm->db, token));
+    int64_t rival = store_choose_rival(farm->db, token);
+    struct waiter *poll = find_listener(farm, rival);
     if (poll && (poll->offer = store_offer_second_run(farm->db, &poll->worker, token)))
         farm_resume(farm, poll);
+    return poll || !rival;
 }
 
 void farm_rescue_chunks(struct farm *farm)
@@ -70,7 +73,8 @@ void farm_rescue_chunks(struct farm *farm)
     double work = clock_read(CLOCK_THREAD_CPUTIME_ID);
     json_t *stragglers = store_list_stragglers(farm->db);
     for (size_t i = 0; i < json_array_size(stragglers); i++)
-        run_twice(farm, json_string_value(json_array_get(stragglers, i)));
+        if (!run_twice(farm, json_string_value(json_array_get(stragglers, i))))
+            break;
     json_decref(stragglers);
     store_recall_chunks(farm->db);
     farm_tell_workers(farm);

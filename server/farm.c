@@ -19,6 +19,7 @@
 #define WAKES_PER_TICK 50
 /* A gap between two ticks that means that the server itself stood still. */
 #define STALL_SECONDS 0.5
+#define LAG_DECAY 0.98
 #define HISTORY_SECONDS 300
 
 struct farm *farm_new(struct data *data, double lease_seconds, struct error *error)
@@ -109,6 +110,7 @@ void farm_resume(struct farm *farm, struct waiter *waiter)
     TAILQ_REMOVE(list_of(farm, waiter), waiter, link);
     if (waiter->kind == WAIT_FOR_WORK)
         tdelete(waiter, &farm->polls_by_worker, compare_polls);
+    waiter->resumed_at = clock_steady();
     MHD_resume_connection(waiter->connection);
 }
 
@@ -214,7 +216,10 @@ void farm_tick(struct farm *farm)
     if (now > farm->ticked_at + STALL_SECONDS)
         store_excuse_workers(db, now - farm->ticked_at);
     farm->ticked_at = now;
-    farm_announce_changes(farm, store_lose_silent_workers(db, farm->lease_seconds));
+    /* An overloaded server is late to answer a poll, and as late to read the next. To take away
+     * leases for that would only add to its load. */
+    farm->lag = farm->lag * LAG_DECAY;
+    farm_announce_changes(farm, store_lose_silent_workers(db, farm->lease_seconds + 2 * farm->lag));
     farm_rescue_chunks(farm);
     if (now >= farm->reviewed_at + 1) {
         db_reserve_room(db);

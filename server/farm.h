@@ -25,6 +25,7 @@ struct waiter {
     struct worker worker; /* for the last, */
     json_t *offer;        /* which is resumed with this set, if there is news */
     bool due;             /* it has news, and waits for its turn */
+    double resumed_at;
     TAILQ_ENTRY(waiter) link;
 };
 TAILQ_HEAD(waiters, waiter);
@@ -37,6 +38,7 @@ struct farm {
     double lease_seconds;
     int chores;                 /* an eventfd, readable when there is something for the janitor */
     _Atomic double refused_at;  /* when the disk last had no room for a result */
+    _Atomic double lag;         /* the longest that a resumed poll has lately waited for a thread */
     bool failing;               /* the last tick did; for its thread only */
     pthread_mutex_t collecting; /* for blobs_collect, which takes it before the lock */
 

@@ -6,6 +6,8 @@
 #include "server/limits.h"
 #include "server/log.h"
 
+#include <math.h>
+
 /* A poll is held for this part of a lease, so that the next one renews the lease in good time. */
 #define POLL_PART_OF_LEASE 0.25
 
@@ -102,6 +104,8 @@ static bool answer_poll(struct request *request)
     bool first = !request->state, waiting = false;
     if (first && !read_poll(request))
         return false;
+    if (!first)
+        farm->lag = fmax(farm->lag, clock_steady() - request->waiter.resumed_at);
     /* Whoever resumed it with an offer has done all the rest. */
     if (request->waiter.offer)
         return respond_with_offer(request);

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -219,6 +220,23 @@ class Workers(FarmTest):
         farm.get(f"/jobs/{job}?wait=0.3")
         self.assertTrue(is_running(baker))
         self.assertEqual(farm.get("/farm").json["chunks_lost_total"], 0)
+
+
+class Power(FarmTest):
+    def test_a_job_is_on_the_disk_before_it_is_acknowledged(self):
+        farm, trace = self.farm(0), self.folder / "trace"
+        if not shutil.which("strace"):
+            self.skipTest("strace is missing")
+        with subprocess.Popen(["strace", "-f", "-y", "-o", trace, "-p", str(farm.server.pid), "-e",
+                               "trace=fsync,fdatasync,sendmsg,sendto"],
+                              stderr=subprocess.PIPE) as tracer:
+            if b"attached" not in tracer.stderr.readline():
+                self.skipTest("this system allows no tracing")
+            farm.submit({})
+            tracer.terminate()
+        self.assertRegex(trace.read_text(),
+                         r"(?s)sync\(\d+<\S+/tmp/\.bakefarm-.*sync\(\d+<\S+/blobs>"
+                         r".*sync\(\d+<\S+-wal>.*HTTP/1.1 201")
 
 
 class FullDisk(FarmTest):
