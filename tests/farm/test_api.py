@@ -53,7 +53,7 @@ class Access(FarmTest):
         connection.request("GET", "/")
         page = Answer(connection.getresponse())
         self.assertEqual((page.status, page.headers.get_content_type()), (200, "text/html"))
-        self.assertIn("default-src 'self';", page.headers["Content-Security-Policy"])
+        self.assertIn("default-src 'none';", page.headers["Content-Security-Policy"])
         self.assertEqual(page.headers["X-Content-Type-Options"], "nosniff")
         connection.request("GET", "/../admin.token")
         self.assert_problem(Answer(connection.getresponse()), 404)
