@@ -215,6 +215,18 @@ START_TEST(beside_a_surface_a_probe_has_the_lightmaps_light)
 }
 END_TEST
 
+START_TEST(a_probe_right_at_a_lamp_does_not_flare)
+{
+    struct level *level = empty_space();
+    level_lamp(level, 1, ORIGIN);
+    struct baked *baked =
+        bake(level, "'outputs': 'volume', 'volume': {'min': -3, 'max': 3, 'density': 3}");
+    assert_near(harmonics_of(baked, 13)[0], 0.282095 / (0.4 * 0.4));
+    assert_near(harmonics_of(baked, 14)[0], 0.282095 / (2 * 2));
+    baked_free(baked);
+}
+END_TEST
+
 static const char *const refusals[][2] = {
     {"'min': 1, 'max': [2, 0, 2]", "volume.max must lie beyond volume.min"},
     {"'min': 1, 'max': 1", "volume.max must lie beyond volume.min"},
@@ -243,5 +255,6 @@ void add_volume_tests(TCase *tests)
     tcase_add_test(tests, a_probe_in_a_solid_is_marked_and_lit_from_outside);
     tcase_add_loop_test(tests, no_light_from_outside_reaches_a_read_in_a_sealed_room, 0, 2);
     tcase_add_test(tests, beside_a_surface_a_probe_has_the_lightmaps_light);
+    tcase_add_test(tests, a_probe_right_at_a_lamp_does_not_flare);
     tcase_add_loop_test(tests, a_volume_that_cannot_be_baked_is_refused, 0, COUNT_OF(refusals));
 }

@@ -101,8 +101,10 @@ static void fill_point(const struct filling *work, size_t point)
         return;
     join_sides(work, donors);
     float wanted = keep_darkest_side(work, donors), own = brightness_of(work, point);
-    if (work->points[point].footing == FOOTING_MOVED && own <= wanted * SAME_SIDE &&
-        wanted <= own * SAME_SIDE)
+    /* Half of what a moved point sees is the solid. That suits light that is kept by direction, but
+     * a mean would darken whatever passes by. */
+    if (work->lattice->response != RESPONSE_MEAN && work->points[point].footing == FOOTING_MOVED &&
+        own <= wanted * SAME_SIDE && wanted <= own * SAME_SIDE)
         return;
     vec3 *values = &work->light->values[point * work->values];
     memset(values, 0, work->values * sizeof *values);

@@ -3,11 +3,14 @@
 
 enum {
     FEELERS = 14,
-    LIGHT_SEEKERS = 6
+    LIGHT_SEEKERS = 6,
+    STRAY_RAYS = 1 /* may find light through a crack in a solid */
 };
 
 /* The share of a step that a moved point keeps from the face that it came through. */
 #define STANDOFF 0.02f
+/* The share of a step that a point keeps from a lamp. */
+#define LAMP_STANDOFF 0.2f
 
 struct feeling {
     int backs, fronts;
@@ -84,7 +87,7 @@ static size_t keep_unlit(const struct lattice *lattice, struct gatherer *gathere
            (struct tally){RESPONSE_MEAN, gathered}, seen);
     size_t unlit = 0;
     for (size_t i = 0; i < count; i++)
-        if (v3_largest(aimed[i]) == 0 && !seen[i].lit)
+        if (v3_largest(aimed[i]) == 0 && seen[i].lit <= STRAY_RAYS)
             suspects[unlit++] = suspects[i];
     return unlit;
 }
@@ -120,10 +123,31 @@ static void move_out(const struct lattice *lattice, struct rays *rays, const str
     }
 }
 
+/* Light has no bound at a lamp, and a point there would spread that peak over all of its cell. */
+static void shun_lamps(const struct lattice *lattice, struct site *sites, size_t count)
+{
+    float standoff = LAMP_STANDOFF * lattice->step;
+    for (size_t k = 0; k < lattice->lamps->count; k++) {
+        const struct light *lamp = &lattice->lamps->lamps[k].light;
+        for (size_t i = 0; lamp->type != LIGHT_SUN && i < count; i++) {
+            vec3 apart = v3_sub(sites[i].position, lamp->position);
+            if (v3_dot(apart, apart) >= standoff * standoff)
+                continue;
+            vec3 away = v3_length(v3_normalize(apart)) > 0 ? v3_normalize(apart) : lamp->direction;
+            float wanted = standoff - v3_length(apart);
+            struct hit wall =
+                trace_one(lattice->plan->world->tracer, sites[i].position, away, 2 * wanted);
+            sites[i].position = v3_madd(sites[i].position, away, wall.distance / 2);
+        }
+    }
+}
+
 void footing_find(const struct lattice *lattice, struct gatherer *gatherer, struct site *sites,
                   size_t count, struct point *points)
 {
     struct rays *rays = &gatherer_shadows(gatherer)->rays;
+    if (lattice->shuns_lamps)
+        shun_lamps(lattice, sites, count);
     struct feeling felt[FAN_MOST_SITES];
     feel(lattice->plan->world->tracer, rays, sites, count, felt);
     uint32_t suspects[FAN_MOST_SITES];

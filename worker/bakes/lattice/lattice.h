@@ -11,8 +11,8 @@ struct lattice_group {
     size_t count;
     struct site sites[FAN_MOST_SITES]; /* where they were sampled */
     size_t points[FAN_MOST_SITES];
-    vec3 *sharp;     /* light that is never filtered */
-    vec3 *halves[2]; /* two estimates of the rest */
+    vec3 *sharp;             /* light that is never filtered */
+    vec3 *halves[2];         /* two estimates of the rest */
     uint32_t rays, seeds[2]; /* of each estimate */
 };
 
@@ -27,6 +27,7 @@ struct lattice {
     const void *context;
     const struct gather_plan *plan;
     const struct lamp_set *lamps; /* whose direct light is part of the values */
+    bool shuns_lamps;             /* a point right at one of them is sampled a little way off */
     uint32_t rays;
     float step; /* between points, and the farthest that one is moved out of a solid */
 };
@@ -47,10 +48,12 @@ static inline int lattice_place(const struct lattice *lattice, size_t point, int
     return (int)(point / lattice_stride(lattice, axis) % (size_t)lattice->counts[axis]);
 }
 
-/* Rays a point: `given` unless that is 0. Sparse points get more, as the filter has less to share. */
+/* Rays a point: `given` unless that is 0. Sparse points get more, as the filter has less to share.
+ */
 uint32_t lattice_rays(const struct settings *settings, int given, size_t count);
 
-/* Adds the stage that calls lattice_sample, with what bounce_load needs, and returns it borrowed. */
+/* Adds the stage that calls lattice_sample, with what bounce_load needs, and returns it borrowed.
+ */
 json_t *lattice_plan(json_t *plan, const char *name, const char *activity,
                      const struct lattice *lattice, const struct geometry *geometry,
                      const struct settings *settings);

@@ -22,7 +22,7 @@ struct sample {
     vec3 sharp, halves[2];
 };
 
-/* footing.c: fills in each point's footing and in_level, and moves the sites of FOOTING_MOVED. */
+/* footing.c: fills in each point's footing and in_level, and moves the sites that need it. */
 void footing_find(const struct lattice *lattice, struct gatherer *gatherer, struct site *sites,
                   size_t count, struct point *points);
 

@@ -131,6 +131,7 @@ bool volume_run(struct task *task, struct error *error)
     if (!load_geometry(task, error))
         return false;
     struct lattice_box grid = grid_of(&task->loaded->geometry, &task->settings);
+    grid.lattice.shuns_lamps = lattice_size(&grid.lattice) > 1;
     return sample(task, grid.lattice, &grid, error);
 }
 
