@@ -129,7 +129,8 @@ class RealStages(FarmTest):
         now = base.get(key, row["default"])
         special = {
             "sky.image": "a.hdr", "lightmap.only": '["*Floor*"]', "lightgrid.bounds": "3,4",
-            "lightmap.texels_per_meter": 2, "lightmap.samples": 3, "probes.samples": 5,
+            "lightmap.size": 72, "lightmap.texels_per_meter": 2,
+            "lightmap.samples": 3, "probes.samples": 5,
             "rules.nodes": '[{"match": "*Wall*", "shadows": false, "density": 2}]',
             "rules.lights": '[{"match": "*", "scale": 3}]',
             "rules.materials": '[{"match": "*", "albedo": [0.1, 0.9, 0.2]}]'}
@@ -181,7 +182,8 @@ class RealStages(FarmTest):
         for outputs in ("lightmap", "ao", "shadowmask", "probes", "volume", "lightgrid"):
             self.change_each_setting(farm, outputs=outputs)
         for target in ("godot", "league"):
-            self.change_each_setting(farm, outputs="lightmap,probes,lightgrid", target=target)
+            self.change_each_setting(farm, outputs="lightmap,probes,lightgrid", target=target,
+                                     **{"lightmap.size": 64})
 
 
 class Cache(FarmTest):
