@@ -29,7 +29,7 @@ tests_fuzz_fuzz_scene_LDADD = libfuzz.a $(FUZZ_LIBS)
 tests_fuzz_fuzz_scene_DEPENDENCIES = libfuzz.a
 
 .PHONY: fuzz
-fuzz:
+fuzz: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) CC=clang CXX=clang++ CCLD=clang++ CFLAGS= CXXFLAGS= WERROR= \
 		SANITIZE='$(FUZZ_SANITIZE)' $(FUZZERS)
 	set -e; for fuzzer in $(FUZZERS); do \
