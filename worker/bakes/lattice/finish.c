@@ -72,6 +72,19 @@ static void filter_value(void *context, size_t value, int thread)
     free(result);
 }
 
+/* Overlapping solids leave pockets that pass for open air. A point in one sees no neighbour. */
+static void find_pockets(const struct finishing *work)
+{
+    for (size_t i = 0; i < work->count; i++) {
+        bool alone = work->count > 1 && work->points[i].footing == FOOTING_OPEN &&
+                     work->points[i].sees_backs;
+        for (int axis = 0; alone && axis < work->input.axes; axis++)
+            alone = work->input.links[axis][i].back == i && work->input.links[axis][i].forth == i;
+        if (alone)
+            work->points[i].footing = FOOTING_MOVED;
+    }
+}
+
 static void filter_all(struct task *task, struct finishing *work)
 {
     work->input = (struct filter_input){.count = work->count,
@@ -79,6 +92,8 @@ static void filter_all(struct task *task, struct finishing *work)
     for (int axis = 0; axis < 3; axis++)
         if (work->lattice->counts[axis] > 1 || axis == 0)
             work->input.links[work->input.axes++] = links_along(work, axis);
+    if (!work->lattice->scattered)
+        find_pockets(work);
     pool_for(task->pool, work->values, filter_value, work);
     for (int axis = 0; axis < work->input.axes; axis++)
         free((void *)work->input.links[axis]);

@@ -62,7 +62,8 @@ static bool is_walled_in(const struct feeling *feeling)
 
 static bool is_behind(const struct feeling *feeling)
 {
-    return feeling->backs > 3 * feeling->fronts && feeling->backs + feeling->fronts < FEELERS;
+    return feeling->backs > 0 && feeling->backs >= 2 * feeling->fronts &&
+           feeling->backs + feeling->fronts < FEELERS;
 }
 
 /* A room whose faces point outward looks like a solid, but has light in it. Leaves in `suspects`
@@ -155,7 +156,8 @@ void footing_find(const struct lattice *lattice, struct gatherer *gatherer, stru
     for (uint32_t i = 0; i < count; i++) {
         points[i].footing =
             is_behind(&felt[i]) && !lattice->scattered ? FOOTING_BEHIND : FOOTING_OPEN;
-        points[i].in_level = felt[i].fronts >= 2;
+        points[i].in_level = felt[i].fronts >= 2 && felt[i].fronts >= felt[i].backs;
+        points[i].sees_backs = felt[i].backs > 0;
         if (is_walled_in(&felt[i]))
             suspects[suspect_count++] = i;
     }

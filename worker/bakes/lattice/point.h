@@ -7,22 +7,23 @@
 enum footing {
     FOOTING_OPEN,
     FOOTING_BEHIND, /* it sees the level from the back, as from outside a room of one-sided walls */
-    FOOTING_MOVED,  /* it is in a solid, and was sampled just outside */
+    FOOTING_MOVED,  /* it is in a solid, and was sampled just outside or in a pocket */
     FOOTING_BURIED, /* it is deep in a solid, and was not sampled */
 };
 
 struct point {
     float nearness; /* as in struct estimates */
     uint8_t footing;
-    uint8_t in_level; /* it sees the fronts of faces */
-    uint16_t links;   /* bits 0 to 2 say that it sees the next point along that axis */
+    uint8_t in_level; /* it sees mostly the fronts of faces */
+    uint8_t sees_backs;
+    uint8_t links; /* bits 0 to 2 say that it sees the next point along that axis */
 };
 
 struct sample {
     vec3 sharp, halves[2];
 };
 
-/* footing.c: fills in each point's footing and in_level, and moves the sites that need it. */
+/* footing.c: fills in each point's footing and what it sees, and moves the sites that need it. */
 void footing_find(const struct lattice *lattice, struct gatherer *gatherer, struct site *sites,
                   size_t count, struct point *points);
 
