@@ -37,6 +37,11 @@ async function stop(child, signal) {
 export class Farm {
   folder = mkdtempSync(join(tmpdir(), "bakefarm-web-"));
 
+  /** `quiet` drops the programs' logs. */
+  constructor({ quiet = false } = {}) {
+    this.log = quiet ? "ignore" : "inherit";
+  }
+
   /** On the same port as before, if it has run before. */
   async startServer() {
     const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
@@ -97,7 +102,7 @@ export class Farm {
   #spawn(program, ...options) {
     return spawn(join(process.env.BAKEFARM_BUILD, `bakefarm-${program}`), options, {
       env: { ...process.env, BAKEFARM_TOKEN: this.token, TMPDIR: this.folder },
-      stdio: ["ignore", "pipe", "inherit"],
+      stdio: ["ignore", "pipe", this.log],
     });
   }
 }

@@ -104,7 +104,8 @@ const [OPEN, SHADED, ROOF] = [
 
 test("the level shows its light, its colours and each mode", async () => {
   await open(sunny);
-  const [sunlit, shaded, roof] = await colorsAt(OPEN, SHADED, ROOF);
+  const [sunlit, shaded, roof, mat] = await colorsAt(OPEN, SHADED, ROOF, [-1.5, 0.05, 2.5]);
+  assert.ok(mat[2] > 100 && mat[0] < 10 && requests.some((url) => url.endsWith(".wasm")), `${mat}`);
   const expected = 255 * (1 - Math.exp(-1.5 * view.exposure * 0.7 * 1.05)) ** (1 / 2.2);
   assert.ok(Math.abs(grey(sunlit) - expected) < 4, `${sunlit} for ${expected}`);
   assert.ok(grey(shaded) < 0.4 * expected, `${shaded}`);

@@ -1,4 +1,9 @@
-// A small level: a grey floor, a red roof over part of it, and a sheet with a faulty triangle.
+// A small level: a grey floor, a red roof over part of it, a sheet with a faulty triangle, and a
+// blue mat that is compressed with Draco and has no lightmap.
+
+import { readFileSync } from "node:fs";
+
+const DRACO_QUAD = readFileSync(new URL("../scene/data/quad.drc", import.meta.url));
 
 export const SHEET = "<b onclick=x>sheet</b> é";
 
@@ -27,7 +32,7 @@ export function yard() {
   const arrays = parts.map(([, , points]) => Buffer.from(new Float32Array(points).buffer));
   const bounds = (points, pick) =>
     [0, 1, 2].map((axis) => Math.fround(pick(...points.filter((_, i) => i % 3 === axis))));
-  return JSON.stringify({
+  const scene = {
     asset: { version: "2.0" },
     scenes: [{ nodes: parts.map((_, i) => i) }],
     nodes: parts.map(([name], mesh) => ({ name, mesh })),
@@ -43,10 +48,31 @@ export function yard() {
       min: bounds(points, Math.min),
       max: bounds(points, Math.max),
     })),
+  };
+  addMat(scene, arrays);
+  return JSON.stringify({
+    ...scene,
     bufferViews: arrays.map(({ length }, buffer) => ({ buffer, byteLength: length })),
     buffers: arrays.map((bytes) => ({
       byteLength: bytes.length,
       uri: `data:application/octet-stream;base64,${bytes.toString("base64")}`,
     })),
   });
+}
+
+/** It covers X from -2 to -1 and Z from 2 to 3. */
+function addMat(scene, arrays) {
+  const add = (list, item) => list.push(item) - 1;
+  const draco = { bufferView: add(arrays, DRACO_QUAD), attributes: { POSITION: 0 } };
+  const corners = { componentType: 5126, type: "VEC3", count: 4, min: [0, 0, -1], max: [1, 0, 0] };
+  const primitive = {
+    attributes: { POSITION: add(scene.accessors, corners) },
+    indices: add(scene.accessors, { componentType: 5123, type: "SCALAR", count: 6 }),
+    material: add(scene.materials, { pbrMetallicRoughness: { baseColorFactor: [0, 0, 0.7, 1] } }),
+    extensions: { KHR_draco_mesh_compression: draco },
+  };
+  const mesh = add(scene.meshes, { primitives: [primitive] });
+  const node = { mesh, translation: [-2, 0.05, 3], extras: { lightmap: false } };
+  scene.scenes[0].nodes.push(add(scene.nodes, node));
+  scene.extensionsUsed = scene.extensionsRequired = ["KHR_draco_mesh_compression"];
 }

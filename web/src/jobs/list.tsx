@@ -8,9 +8,9 @@ import { LevelDropZone } from "../submit/files";
 import type { PickedFile } from "../submit/uploads";
 import { Failure } from "../ui/action";
 import { Busy, Empty, Segments } from "../ui/controls";
-import { formatCount, formatDuration, formatTime } from "../ui/format";
+import { formatDuration, formatTime } from "../ui/format";
 import { Icon } from "../ui/icons";
-import { Labels, Progress, StateBadge } from "./status";
+import { Labels, Progress, StateBadge, WarningCount } from "./status";
 import { Thumbnail } from "./thumbnail";
 
 const PAGE_JOBS = "24";
@@ -67,12 +67,7 @@ function Outcome({ job }: { job: Job }): VNode | null {
   return (
     <p class="muted row">
       Baked in {formatDuration(job.timings.total_seconds)}
-      {job.warnings.length > 0 && (
-        <span class="caution">
-          <Icon name="warning" />
-          {formatCount(job.warnings.length, "warning")}
-        </span>
-      )}
+      {job.warnings.length > 0 && <WarningCount job={job} />}
     </p>
   );
 }

@@ -12,7 +12,7 @@ import { Actions } from "./actions";
 import { Inputs, Log } from "./details";
 import { Downloads } from "./downloads";
 import { StageList } from "./stages";
-import { Labels, Progress, StateBadge } from "./status";
+import { Labels, Progress, StateBadge, WarningCount } from "./status";
 import { MissingFiles, Warnings } from "./warnings";
 
 const JobViewer = lazy(async () => (await import("../viewer/viewers")).JobViewer);
@@ -73,6 +73,14 @@ function Shown({ job, tab: asked, query }: Place & { job: Job }): VNode {
               {job.state === "succeeded" && ` · ${formatDuration(job.timings.total_seconds)}`}
             </span>
             <Labels job={job} />
+            {job.warnings.length > 0 && (
+              <button
+                class="plain"
+                onClick={() => document.querySelector(".warnings")?.scrollIntoView({ behavior: "smooth" })}
+              >
+                <WarningCount job={job} />
+              </button>
+            )}
           </p>
         </div>
         {useMaySubmit() && <Actions job={job} action={action} />}

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 
-import type { Job } from "../api/types";
-import { formatDuration, formatWord } from "../ui/format";
+import { isActive, type Job } from "../api/types";
 import { link } from "../route";
+import { formatCount, formatDuration, formatWord } from "../ui/format";
+import { Icon } from "../ui/icons";
 
 export function StateBadge({ job }: { job: Job }): VNode {
-  const state = job.paused && ["queued", "running"].includes(job.state) ? "paused" : job.state;
+  const state = job.paused && isActive(job) ? "paused" : job.state;
   return <span class={`badge ${state}`}>{formatWord(state)}</span>;
 }
 
@@ -21,6 +22,15 @@ export function Progress({ job }: { job: Job }): VNode {
       </span>
       <progress aria-label="Progress" value={fraction} />
     </div>
+  );
+}
+
+export function WarningCount({ job }: { job: Job }): VNode {
+  return (
+    <span class="caution">
+      <Icon name="warning" />
+      {formatCount(job.warnings.length, "warning")}
+    </span>
   );
 }
 

@@ -38,8 +38,9 @@ function bakefarmLines({ uploads, settings, name }: Request): string[] {
       .filter((upload) => upload.role === role)
       .map(({ path }) => option + quote(path.replace(/^-/, "./-")));
   return [
-    ["bakefarm bake", ...paths("scene"), "-o out"].join(" "),
+    ["bakefarm bake", ...paths("scene")].join(" "),
     ...paths("file"),
+    "-o out",
     ...["settings", "lights", "lightmap"].flatMap((role) => paths(role, `--${role} `)),
     ...(name ? [`--name ${quote(name)}`] : []),
     ...Object.entries(settings).map(([key, text]) => `--set ${quote(`${key}=${text}`)}`),

@@ -62,7 +62,10 @@ function Form({ start, dropped, onTaken }: Dropping & { start: Start }): VNode {
   const { table, earlier } = start;
   const [uploads, setUploads] = useState(start.uploads);
   const [changed, setChanged] = useState(start.changed);
-  const [name, setName] = useState(earlier?.name ?? "");
+  const [name, setName] = useState(() => {
+    const sceneName = start.uploads.find(({ role }) => role === "scene")?.path.split("/").pop();
+    return earlier && earlier.name !== sceneName ? earlier.name : "";
+  });
   const [sent, setSent] = useState<number | null>(null);
   const stop = useRef(new AbortController());
   const { busy, failure, run } = useAction();

@@ -10,7 +10,7 @@ import type { Viewport } from "./viewport";
 
 /** More than this are shown a layer at a time. */
 const MOST_AT_ONCE = 300_000;
-/** More than this would hide the level. */
+/** More than this would hide the level, and from inside any number would. */
 const MOST_AT_FIRST = 1500;
 const ALL = -1;
 
@@ -24,9 +24,9 @@ function indicesIn({ count, lattice }: Field, layer: number): number[] {
 
 /** Somewhat below the eye, where they show best. */
 function firstLayer({ count, lattice }: Field, { rig }: Viewport): number {
-  if (!lattice || count <= MOST_AT_FIRST) return ALL;
+  if (!lattice || (count <= MOST_AT_FIRST && !rig.flying)) return ALL;
   const place = rig.target;
-  if (rig.flying) place.y -= 0.06 * rig.distance;
+  if (rig.flying) place.y -= 0.12 * rig.distance;
   return lattice.cell(lattice.nearest(place))[1];
 }
 

@@ -28,7 +28,7 @@ void main() {
   gl_PointSize = (1.0 + 0.4 * chosen) * radius * height * projectionMatrix[1][1] / -seen.z;
   // Its depth is that of its near side. One that would fill the view is left out.
   seen.xyz -= radius * normalize(seen.xyz);
-  gl_Position = gl_PointSize < 0.2 * height ? projectionMatrix * seen : vec4(2.0, 2.0, 2.0, 1.0);
+  gl_Position = gl_PointSize < 0.13 * height ? projectionMatrix * seen : vec4(2.0, 2.0, 2.0, 1.0);
 }`;
 }
 

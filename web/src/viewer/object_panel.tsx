@@ -28,8 +28,8 @@ function placeAt(viewport: Viewport, at: Point, radius: number): Vector3 {
   const caster = viewport.caster(at);
   const solid = viewport.distanceToSolid(caster);
   if (solid === Infinity) return caster.ray.at(viewport.rig.distance, new Vector3());
-  const place = caster.ray.at(Math.max(solid - 1.5 * radius, solid / 2), new Vector3());
-  return place.addScaledVector(UP, 0.7 * radius);
+  const place = caster.ray.at(Math.max(solid - 2.5 * radius, solid / 2), new Vector3());
+  return place.addScaledVector(UP, radius);
 }
 
 /** A drag keeps the height, or with Shift changes only that. */

@@ -16,7 +16,7 @@ import { Lattice } from "./fields/lattice";
 /** Position, normal and light. */
 const POINT_FLOATS = 9;
 const MOST_CELLS = 40;
-const CELL_IN_SPACINGS = 1.5;
+const CELL_IN_SPACINGS = 2.2;
 /** The weight of a side's mean in every cell, which lights what no point is near. */
 const FILL = 0.02;
 /** For each side, with no points at all: a lamp overhead. */

@@ -102,7 +102,9 @@ void main() {
   vec3 light = linearLight(shares.x * ambient + shares.y * (seen(normal) - ambient) +
     shares.z * max(seen(towards) - ambient, 0.0) * highlight(normal, towards));
 #endif
-  gl_FragColor = vec4(display(0.7 * light), 1.0);
+  // A thin rim tells it from the level and the probes.
+  float rim = 1.0 - smoothstep(0.2, 0.28, dot(normalize(facing), normalize(cameraPosition - place)));
+  gl_FragColor = vec4(mix(display(0.7 * light), vec3(1.0, 0.68, 0.13), rim), 1.0);
 }`;
 
 /** With no field: a display value. */

@@ -36,11 +36,11 @@ static size_t find_rooms(const struct world *world, const struct site *sites, co
     size_t tried = 0;
     for (uint32_t i = 0; i < count && tried < FLOORS; i++) {
         size_t at = random_mix(i, 1) % count;
-        if (sites[at].face.y < 0.9f || !(v3_largest(light[at]) > 0))
+        if (sites[at].face.y < 0.98f || !(v3_largest(light[at]) > 0))
             continue;
         tried++;
         struct hit hit = trace_one(world->tracer, sites[at].position, up, INFINITY);
-        if (hit.triangle != NO_TRIANGLE && hit.face.y < 0) {
+        if (hit.triangle != NO_TRIANGLE && v3_normalize(hit.face).y < -0.5f) {
             rooms->floors[rooms->count] = sites[at].position;
             rooms->headrooms[rooms->count++] = hit.distance;
         }
@@ -48,24 +48,28 @@ static size_t find_rooms(const struct world *world, const struct site *sites, co
     return tried;
 }
 
-/* A good view is deep, has many differently turned faces, and shows no backs. */
+/* A good view is deep, has many differently turned faces, and shows no backs. One that is mostly
+ * sky is not from inside. */
 static float rate(const struct world *world, const struct camera *camera, float headroom)
 {
     float score = 0;
+    int misses = 0;
     vec3 last = {0};
     for (int row = 0; row < ROWS; row++)
         for (int column = 0; column < COLUMNS; column++) {
             vec3 ray = camera_ray(
                 camera, (vec2){((float)column + 0.5f) / COLUMNS, ((float)row + 0.5f) / ROWS});
             struct hit hit = trace_one(world->tracer, camera->eye, ray, INFINITY);
-            if (hit.triangle == NO_TRIANGLE)
+            if (hit.triangle == NO_TRIANGLE) {
+                misses++;
                 continue;
+            }
             vec3 face = v3_normalize(hit.face);
             float depth = logf(0.5f + minf(hit.distance / headroom, 4));
             score += v3_dot(face, ray) > 0 ? -1 : depth + (v3_dot(face, last) < 0.9f ? 0.5f : 0);
             last = face;
         }
-    return score;
+    return misses > ROWS * COLUMNS / 3 ? -INFINITY : score;
 }
 
 /* Replaces `best` with the best view towards the middle of the rooms, if there is any. */

@@ -19,7 +19,9 @@ static void light_group(void *context, size_t group, int thread)
 {
     const struct batch *batch = context;
     const struct gather_plan *plan = &batch->glance->plan;
-    const struct lamp_set *lamps = &plan->world->lamps[LAMPS_SHOWN];
+    /* League's sun is left out of the light, but the game and the viewer put it back. */
+    bool all_lamps = batch->glance->task->settings.target == TARGET_LEAGUE;
+    const struct lamp_set *lamps = &plan->world->lamps[all_lamps ? LAMPS_BOUNCING : LAMPS_SHOWN];
     struct span span = span_group((struct span){0, batch->count}, FAN_MOST_SITES, group);
     const struct site *sites = batch->sites + span.first;
     struct tally tally = {RESPONSE_SURFACE, batch->light + span.first};
