@@ -10,7 +10,11 @@ bakefarm_SOURCES = \
 	client/admin.c client/admin.h \
 	client/arguments.h \
 	client/bake.c client/bake.h \
+	client/build.c client/build.h \
 	client/check.c client/check.h \
+	client/commands.c client/commands.h \
+	client/diff.c client/diff.h \
+	client/difference.c client/difference.h \
 	client/download.c client/download.h \
 	client/follow.c client/follow.h \
 	client/inspect/inspect.c client/inspect/inspect.h \
@@ -19,7 +23,10 @@ bakefarm_SOURCES = \
 	client/locate.c client/locate.h \
 	client/main.c \
 	client/progress.c client/progress.h \
+	client/project.c client/project.h \
+	client/run.c client/run.h \
 	client/session.c client/session.h \
+	client/stamp.c client/stamp.h \
 	client/submission.c client/submission.h \
 	client/transfer.c client/transfer.h
 bakefarm_LDADD = $(FARM_LIBS) $(CURL_LIBS) $(SPNG_LIBS)

@@ -3,7 +3,6 @@
 #include "client/bake.h"
 #include "client/download.h"
 #include "common/field.h"
-#include "common/folder.h"
 
 static void print_atlas(const json_t *lightmap, const json_t *needs)
 {
@@ -23,12 +22,8 @@ static void print_atlas(const json_t *lightmap, const json_t *needs)
     }
 }
 
-static bool print_summary(struct session *session, const json_t *job, struct error *error)
+static void print_summary(const json_t *job, const json_t *manifest)
 {
-    json_t *manifest =
-        session_call_job(session, "GET", field_text(job, "id"), "/artifacts/manifest.json", error);
-    if (!manifest)
-        return false;
     const json_t *scene = json_object_get(manifest, "scene");
     const json_t *needs = json_object_get(manifest, "needs");
     printf("triangles: %lld\nlights: %lld\n", (long long)field_integer(scene, "triangles"),
@@ -38,23 +33,26 @@ static bool print_summary(struct session *session, const json_t *job, struct err
     printf("memory: about %lld MB on each worker\nwarnings: %zu\n",
            (long long)field_integer(needs, "worker_megabytes"),
            json_array_size(json_object_get(job, "warnings")));
-    json_decref(manifest);
-    return true;
 }
 
-bool command_check(struct session *session, const struct arguments *arguments, struct error *error)
+bool command_check(struct session *session, const struct arguments *arguments,
+                   struct outcome *outcome, struct error *error)
 {
-    if (arguments->output && !folder_check_writable(arguments->output, error))
-        return false;
     struct arguments checking = *arguments;
-    memset(&checking.sets, 0, sizeof checking.sets);
+    checking.sets = (text_list){0};
     for (size_t i = 0; i < arguments->sets.count; i++)
         ARRAY_PUSH(checking.sets, arguments->sets.items[i]);
     ARRAY_PUSH(checking.sets, "check_only=true");
-    json_t *job = bake_run_job(session, &checking, error);
-    bool done = job && job_check_succeeded(job, error) && print_summary(session, job, error) &&
-                (!arguments->output || download_artifacts(session, job, arguments->output, error));
-    json_decref(job);
+    const json_t *job = bake_run_job(session, &checking, outcome, error);
     free(checking.sets.items);
-    return done;
+    json_t *manifest =
+        job && job_check_succeeded(job, error)
+            ? session_get_job(session, field_text(job, "id"), "/artifacts/manifest.json", error)
+            : NULL;
+    if (!manifest)
+        return false;
+    if (!arguments->json)
+        print_summary(job, manifest);
+    json_object_set_new(outcome->report, "manifest", manifest);
+    return bake_deliver(session, arguments, job, outcome, error);
 }

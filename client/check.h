@@ -4,4 +4,4 @@
 #include "client/arguments.h"
 #include "client/session.h"
 
-bool command_check(struct session *session, const struct arguments *arguments, struct error *error);
+reporting_function command_check;

@@ -1,6 +1,6 @@
 #include "client/jobs.h"
 
-#include "client/download.h"
+#include "client/bake.h"
 #include "client/progress.h"
 #include "common/field.h"
 
@@ -35,13 +35,19 @@ static struct call *new_call(struct session *session, const struct arguments *ar
                             arguments->operand_count ? arguments->operands[0] : NULL, rest, &query);
 }
 
-bool command_jobs(struct session *session, const struct arguments *arguments, struct error *error)
+bool command_jobs(struct session *session, const struct arguments *arguments,
+                  struct outcome *outcome, struct error *error)
 {
-    json_t *page = session_run(session, new_call(session, arguments, "", NULL), error);
-    if (page)
+    json_t *all = json_array();
+    json_object_set_new(outcome->report, "jobs", all);
+    json_t *page = session_insist(session, new_call(session, arguments, "", NULL), error);
+    if (page && !arguments->json)
         printf("%-16s  %-9s  %4s  %-20s  %s\n", "ID", "STATE", "DONE", "CREATED", "NAME");
     while (page) {
-        print_rows(page);
+        if (arguments->json)
+            json_array_extend(all, json_object_get(page, "jobs"));
+        else
+            print_rows(page);
         const char *next = field_text(page, "next");
         struct call *call = *next ? new_call(session, arguments, "", next) : NULL;
         json_decref(page);
@@ -50,7 +56,7 @@ bool command_jobs(struct session *session, const struct arguments *arguments, st
             call_free(call);
             return true;
         }
-        page = session_run(session, call, error);
+        page = session_insist(session, call, error);
     }
     return false;
 }
@@ -80,12 +86,21 @@ static void print_job(const json_t *job)
                (long long)field_integer(item, "size"));
 }
 
-bool command_status(struct session *session, const struct arguments *arguments, struct error *error)
+/* The report owns it. */
+static const json_t *find_job(struct session *session, const struct arguments *arguments,
+                              struct outcome *outcome, struct error *error)
 {
-    json_t *job = session_run(session, new_call(session, arguments, "", NULL), error);
-    if (job)
+    json_t *job = session_insist(session, new_call(session, arguments, "", NULL), error);
+    json_object_set_new(outcome->report, "job", job);
+    return job;
+}
+
+bool command_status(struct session *session, const struct arguments *arguments,
+                    struct outcome *outcome, struct error *error)
+{
+    const json_t *job = find_job(session, arguments, outcome, error);
+    if (job && !arguments->json)
         print_job(job);
-    json_decref(job);
     return job;
 }
 
@@ -103,12 +118,13 @@ bool command_log(struct session *session, const struct arguments *arguments, str
     return session_drop(session_run(session, call, error));
 }
 
-bool command_fetch(struct session *session, const struct arguments *arguments, struct error *error)
+bool command_fetch(struct session *session, const struct arguments *arguments,
+                   struct outcome *outcome, struct error *error)
 {
-    json_t *job = session_run(session, new_call(session, arguments, "", NULL), error);
-    bool fetched = job && download_artifacts(session, job, arguments->output, error);
-    json_decref(job);
-    return fetched;
+    const json_t *job = find_job(session, arguments, outcome, error);
+    if (arguments->strict)
+        progress_print_warnings(job, stderr);
+    return job && bake_deliver(session, arguments, job, outcome, error);
 }
 
 bool command_cancel(struct session *session, const struct arguments *arguments, struct error *error)

@@ -52,13 +52,14 @@ static bool is_same_activity(const char *first, const char *second)
     return length == strcspn(second, "0123456789") && strncmp(first, second, length) == 0;
 }
 
-void progress_show(struct progress *progress, const json_t *job)
+void progress_show(struct progress *progress, const char *name, const json_t *job)
 {
     const json_t *state = json_object_get(job, "progress");
     const char *message = field_text(state, "message");
     double fraction = field_number(state, "fraction");
     char *left = describe_time_left(state);
-    char *text = mem_format("%3.0f%% %s%s", floor(100 * fraction), message, left);
+    char *text = mem_format("%3.0f%% %s%s%s%s", floor(100 * fraction), name ? name : "",
+                            name ? ": " : "", message, left);
     text_repair(text);
     if (is_terminal()) {
         draw_bar(fraction, text);

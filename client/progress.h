@@ -11,7 +11,8 @@ struct progress {
     char last_message[256];
 };
 
-void progress_show(struct progress *progress, const json_t *job);
+/* `name` goes before the job's message, unless it is NULL. */
+void progress_show(struct progress *progress, const char *name, const json_t *job);
 
 /* Removes the bar, so that other text can follow. */
 void progress_clear(struct progress *progress);

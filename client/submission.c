@@ -3,6 +3,7 @@
 #include "client/locate.h"
 #include "client/transfer.h"
 #include "common/field.h"
+#include "common/file.h"
 #include "common/settings.h"
 #include "common/text.h"
 
@@ -31,20 +32,9 @@ static bool check_readable(const char *path, struct error *error)
 
 static bool read_settings_file(json_t *settings, const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_set(error, ERROR_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
-    char *text = mem_alloc(MAX_SETTINGS_BYTES + 1, 1);
-    size_t size = fread(text, 1, MAX_SETTINGS_BYTES + 1, file);
-    fclose(file);
-    json_t *more = NULL;
-    if (size > MAX_SETTINGS_BYTES)
-        error_format(error, ERROR_TOO_LARGE, "%s is over %d bytes", path, MAX_SETTINGS_BYTES);
-    else
-        more = text_parse_json(text, size, path, ERROR_BAD_SETTING, error);
+    json_t *more = file_read_json(path, MAX_SETTINGS_BYTES, ERROR_BAD_SETTING, error);
     bool read = more && (settings_merge(settings, more, error) || error_context(error, "%s", path));
     json_decref(more);
-    free(text);
     return read;
 }
 
@@ -86,18 +76,12 @@ static bool add_given(struct submission *submission, const char *role, const cha
     return true;
 }
 
-/* The path of `name` in the folder of the file `path`. */
-static char *beside(const char *path, const char *name)
-{
-    return mem_format("%.*s%s", (int)(basename(path) - path), path, name);
-}
-
 /* A sky that is not here may be inside an archive, or be reported missing and found then. */
 static bool add_sky(struct submission *submission, const char *image, struct error *error)
 {
     const char *settings_file = submission->arguments->settings;
     char *path = access(image, F_OK) == 0 || !settings_file ? mem_format("%s", image)
-                                                            : beside(settings_file, image);
+                                                            : file_beside(settings_file, image);
     /* The setting loses its folders, so that no result depends on where the file was. */
     bool added = !*image || access(path, F_OK) != 0 ||
                  (add_given(submission, "file", path, error) &&
@@ -112,7 +96,7 @@ static bool add_scene(struct submission *submission, struct error *error)
     const char *scene = arguments->operands[0];
     if (!check_readable(scene, error))
         return false;
-    char *folder = beside(scene, ".");
+    char *folder = file_beside(scene, ".");
     submission->locator = locator_new(arguments->root ? arguments->root : folder, error);
     free(folder);
     if (!submission->locator)
@@ -143,7 +127,7 @@ struct submission *submission_new(const struct arguments *arguments, struct erro
 {
     struct submission *submission = mem_alloc(1, sizeof *submission);
     submission->arguments = arguments;
-    submission->settings = json_object();
+    submission->settings = arguments->preset ? json_deep_copy(arguments->preset) : json_object();
     submission->names = json_object();
     submission->sought = json_object();
     json_t *resolved = read_settings(submission->settings, arguments, error)
@@ -183,7 +167,7 @@ static void add_field(curl_mime *form, const char *key, const char *text)
 /* Takes `value`. */
 static void add_json(curl_mime *form, const char *key, json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT);
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     add_field(form, key, text);
     free(text);
     json_decref(value);
@@ -211,13 +195,13 @@ static struct call *new_call(const struct submission *submission, struct session
     struct call *call = call_new(&session->address, "POST", "/jobs");
     curl_mime *form = curl_mime_init(call->easy);
     /* Nobody watches a private farm's dashboard. */
-    if (session->server)
+    if (session->is_private)
         add_field(form, "live_preview", "false");
     add_json(form, "settings", json_incref(submission->settings));
     if (arguments->name)
         add_field(form, "name", arguments->name);
     if (arguments->priority)
-        add_field(form, "priority", arguments->priority);
+        add_json(form, "priority", json_integer(arguments->priority));
     for (size_t i = 0; i < arguments->labels.count; i++)
         add_field(form, "label", arguments->labels.items[i]);
     for (size_t i = 0; i < submission->uploads.count; i++)
@@ -245,7 +229,7 @@ static json_t *send_form(const struct submission *submission, struct session *se
 json_t *submission_send(struct submission *submission, struct session *session, struct error *error)
 {
     /* A private farm has no file yet and no network to fail, so hashing would only cost time. */
-    if (session->server)
+    if (session->is_private)
         return session_run(session, new_call(submission, session), error);
     /* The job that held a file may be deleted between the question and the form. */
     for (int attempt = 1;; attempt++) {
@@ -258,36 +242,34 @@ json_t *submission_send(struct submission *submission, struct session *session, 
     }
 }
 
-static bool is_uploaded(const struct submission *submission, const char *path)
+bool submission_hash(struct submission *submission, struct session *session, struct error *error)
 {
-    struct stat target, upload;
-    if (lstat(path, &target) != 0)
-        return false;
-    for (size_t i = 0; i < submission->uploads.count; i++)
-        if (stat(submission->uploads.items[i].path, &upload) == 0 &&
-            upload.st_dev == target.st_dev && upload.st_ino == target.st_ino)
-            return true;
-    return false;
+    return transfer_hash(session, submission->uploads.items, submission->uploads.count, error);
 }
 
-bool submission_check_spared(const struct submission *submission, const json_t *job,
-                             const char *folder, struct error *error)
+json_t *submission_describe(const struct submission *submission)
 {
-    const json_t *artifacts = json_object_get(job, "artifacts");
-    bool spared = true;
-    for (size_t i = 0; spared && i < json_array_size(artifacts); i++) {
-        const json_t *artifact = json_array_get(artifacts, i);
-        char *path = mem_format("%s/%s", folder, field_text(artifact, "name"));
-        struct digest digest;
-        int64_t size;
-        spared = !is_uploaded(submission, path) ||
-                 (digest_of_file(path, &digest, &size, error) &&
-                  field_is(artifact, "sha256", digest.hex)) ||
-                 error_set(error, ERROR_CONFLICT,
-                           "a result would replace %s, which is an input: choose another -o", path);
-        free(path);
+    json_t *inputs = json_array(), *references = json_array(), *value;
+    for (size_t i = 0; i < submission->uploads.count; i++) {
+        const struct upload *upload = &submission->uploads.items[i];
+        json_array_append_new(inputs,
+                              json_pack("{ss so ss}", "role", upload->role, "name",
+                                        text_to_json(upload->name), "sha256", upload->digest.hex));
     }
-    return spared;
+    const char *reference;
+    json_object_foreach (submission->sought, reference, value)
+        json_array_append_new(references, json_string(reference));
+    struct error checked_already;
+    return json_pack("{so so so}", "settings",
+                     settings_resolve(submission->settings, &checked_already), "inputs", inputs,
+                     "references", references);
+}
+
+void submission_list_identities(const struct submission *submission, json_t *set)
+{
+    for (size_t i = 0; i < submission->uploads.count; i++)
+        json_object_set_new(set, file_identity(submission->uploads.items[i].path).text,
+                            json_true());
 }
 
 void submission_explain_missing(const struct submission *submission, const json_t *job)
@@ -302,11 +284,11 @@ void submission_explain_missing(const struct submission *submission, const json_
     free(root);
 }
 
-size_t submission_add_missing(struct submission *submission, const json_t *job)
+size_t submission_find(struct submission *submission, const json_t *references)
 {
     size_t before = submission->uploads.count, i;
     json_t *entry;
-    json_array_foreach (json_object_get(job, "missing_files"), i, entry) {
+    json_array_foreach (references, i, entry) {
         const char *reference = json_string_value(entry);
         if (!reference || json_object_get(submission->sought, reference))
             continue;
@@ -319,4 +301,9 @@ size_t submission_add_missing(struct submission *submission, const json_t *job)
             free(name);
     }
     return submission->uploads.count - before;
+}
+
+size_t submission_add_missing(struct submission *submission, const json_t *job)
+{
+    return submission_find(submission, json_object_get(job, "missing_files"));
 }

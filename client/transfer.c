@@ -17,7 +17,6 @@ struct transfer {
     struct session *session;
     struct upload *uploads;
     size_t count;
-    bool answered;
     double outage_since;
 };
 
@@ -66,7 +65,6 @@ static json_t *ask(struct transfer *transfer, struct error *error)
     size_t i;
     json_array_foreach (json_object_get(answer, "missing"), i, file)
         json_object_set(offsets, field_text(file, "sha256"), json_object_get(file, "offset"));
-    transfer->answered |= answer != NULL;
     json_decref(answer);
     return offsets;
 }
@@ -151,15 +149,23 @@ static bool try_transfer(struct transfer *transfer, struct error *error)
     return sent;
 }
 
-bool transfer_ahead(struct session *session, struct upload *uploads, size_t count,
-                    struct error *error)
+bool transfer_hash(struct session *session, struct upload *uploads, size_t count,
+                   struct error *error)
 {
     for (size_t i = 0; i < count; i++)
         if (!*uploads[i].digest.hex && !hash(session, &uploads[i], error))
             return false;
+    return true;
+}
+
+bool transfer_ahead(struct session *session, struct upload *uploads, size_t count,
+                    struct error *error)
+{
+    if (!transfer_hash(session, uploads, count, error))
+        return false;
     struct transfer transfer = {session, uploads, .count = count};
     while (!try_transfer(&transfer, error))
-        if (!transfer.answered || !session_wait_to_retry(session, &transfer.outage_since, error))
+        if (!session_wait_to_retry(session, &transfer.outage_since, error))
             return false;
     return true;
 }

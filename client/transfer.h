@@ -11,7 +11,11 @@ struct upload {
     bool stored; /* the farm has it, so the form need only name it */
 };
 
+/* Those that have no digest yet. */
+bool transfer_hash(struct session *session, struct upload *uploads, size_t count,
+                   struct error *error);
+
 /* Sets each one's `stored`. Small files that the farm lacks are left for the form, which is
- * quicker. Once the farm has answered, it outlasts a cut connection or a restart. */
+ * quicker. It outlasts a cut connection or a restart. */
 bool transfer_ahead(struct session *session, struct upload *uploads, size_t count,
                     struct error *error);

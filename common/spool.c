@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -132,4 +133,15 @@ void spool_free(struct spool *spool)
     if (spool)
         unlink(spool->path);
     spool_leave(spool);
+}
+
+bool spool_save(const char *path, const void *data, size_t size, struct error *error)
+{
+    char *copy = mem_format("%s", path);
+    struct spool *spool = spool_new(dirname(copy), error);
+    bool saved = spool && spool_write(spool, data, size, error) && spool_close(spool, error) &&
+                 spool_keep(spool, path, error);
+    spool_free(spool);
+    free(copy);
+    return saved;
 }

@@ -42,3 +42,6 @@ void spool_leave(struct spool *spool);
 
 /* Removes the file unless it was kept. */
 void spool_free(struct spool *spool);
+
+/* Replaces the file at `path` with these bytes, or leaves it as it is. */
+bool spool_save(const char *path, const void *data, size_t size, struct error *error);

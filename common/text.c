@@ -24,6 +24,20 @@ bool text_is_clean(const char *text)
     return clean;
 }
 
+json_t *text_to_json(const char *text)
+{
+    char *repaired = mem_format("%s", text);
+    text_repair(repaired);
+    json_t *string = json_string(repaired);
+    free(repaired);
+    return string;
+}
+
+json_t *error_to_json(const struct error *error)
+{
+    return json_pack("{ss ss}", "code", error_name(error->code), "message", error->message);
+}
+
 json_t *text_parse_json(const void *data, size_t size, const char *name, enum error_code code,
                         struct error *error)
 {

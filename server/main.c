@@ -101,7 +101,7 @@ int main(int count, char **arguments)
 {
     /* Several processes share the log, so each line is one write. */
     setlinebuf(stderr);
-    struct options options = options_parse(count, arguments);
+    struct options options = server_options(count, arguments);
     /* libarchive marks the names in a zip as UTF-8 only in such a locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
 

@@ -14,4 +14,4 @@ struct options {
 };
 
 /* Ends the process if the line is wrong, or asks for help. */
-struct options options_parse(int count, char **arguments);
+struct options server_options(int count, char **arguments);

@@ -1,43 +1,22 @@
 #include "client/inspect/inspect.h"
 
 #include "client/inspect/kind.h"
+#include "common/file.h"
 #include "common/spool.h"
 #include "common/text.h"
 #include "worker/formats/image_write.h"
 #include "worker/formats/probe_file.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <string.h>
 #include <strings.h>
 
-enum {
-    LARGEST_FILE = 1 << 29,
-    PIECE = 1 << 16
-};
+#define LARGEST_FILE (1 << 29)
 
 static bool has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
-}
-
-static bool read_file(const char *path, struct buffer *content, struct error *error)
-{
-    FILE *file = fopen(path, "rbe");
-    ARRAY(uint8_t) bytes = {0};
-    while (file && !feof(file) && !ferror(file) && bytes.count <= LARGEST_FILE) {
-        ARRAY_RESERVE(bytes, bytes.count + PIECE);
-        bytes.count += fread(bytes.items + bytes.count, 1, PIECE, file);
-    }
-    *content = (struct buffer){bytes.items, bytes.count};
-    bool ok = (file && !ferror(file)) ||
-              error_set(error, ERROR_IO, "cannot read %s: %s", path, strerror(errno));
-    if (file)
-        fclose(file);
-    return ok && (bytes.count <= LARGEST_FILE ||
-                  error_set(error, ERROR_TOO_LARGE, "%s is past the limit of %d MiB", path,
-                            LARGEST_FILE >> 20));
 }
 
 /* Replaces JSON by the file that it describes. */
@@ -63,24 +42,14 @@ static const struct kind *convert_json(const char *path, struct buffer *content,
 /* The caller frees the content, even after a failure. */
 static const struct kind *load(const char *path, struct buffer *content, struct error *error)
 {
-    if (!read_file(path, content, error))
+    content->data = file_read(path, LARGEST_FILE, &content->size, error);
+    if (!content->data)
         return NULL;
     if (has_extension(path, ".json") || (content->size && content->data[0] == '{'))
         return convert_json(path, content, error);
     return probe_file_is(buffer_bytes(*content)) || has_extension(path, probe_kind.extension)
                ? &probe_kind
                : &grid_kind;
-}
-
-static bool save(const char *path, struct bytes bytes, struct error *error)
-{
-    char *copy = mem_format("%s", path);
-    struct spool *spool = spool_new(dirname(copy), error);
-    bool ok = spool && spool_write(spool, bytes.data, bytes.size, error) &&
-              spool_close(spool, error) && spool_keep(spool, path, error);
-    spool_free(spool);
-    free(copy);
-    return ok;
 }
 
 static bool draw_png(const struct kind *kind, struct bytes bytes, struct buffer *png,
@@ -120,7 +89,8 @@ static bool inspect(const struct kind *kind, struct bytes bytes, const struct ar
                (!png || draw_png(kind, bytes, &made, error)) &&
                (!json || print_to_memory(kind->print_json, bytes, &made, error))) ||
               error_context(error, "%s", input);
-    ok = ok && (!output || save(output, made.data ? buffer_bytes(made) : bytes, error));
+    struct bytes saved = made.data ? buffer_bytes(made) : bytes;
+    ok = ok && (!output || spool_save(output, saved.data, saved.size, error));
     if (ok && (fwrite(text.data, 1, text.size, stdout) != text.size || fflush(stdout) != 0))
         ok = error_set(error, ERROR_IO, "cannot write the output: %s", strerror(errno));
     free(text.data);

@@ -1,5 +1,6 @@
 /* Managing tokens and projects. An operator reaches all of them, and an admin its own project's. */
 #include "common/field.h"
+#include "common/version.h"
 #include "server/http/routes.h"
 #include "server/store/projects.h"
 
@@ -46,6 +47,7 @@ static bool answer_whoami(struct request *request)
 {
     json_t *token = store_view_token(farm_begin(request->farm, false), request->access.token);
     json_object_set_new(token, "operator", json_boolean(is_operator(request)));
+    json_object_set_new(token, "version", json_string(baker_version));
     if (!token)
         error_format(&request->error, ERROR_UNAUTHORIZED, "this token has been revoked");
     return request_end_with(request, MHD_HTTP_OK, token);

@@ -37,8 +37,8 @@ static const struct {
     {"UploadQuestion", "files:[UploadName]"},
     {"MissingUploads", "missing:[Upload]"},
     {"NewToken", "name:string " ROLE " project:string"},
-    {"Token",
-     "name:string " ROLE " project:string created_at:string token:string operator:boolean"},
+    {"Token", "name:string " ROLE " project:string created_at:string token:string operator:boolean "
+              "version:string"},
     {"Tokens", "tokens:[Token]"},
     {"ProjectChanges", PROJECT_LIMITS},
     {"Project", "name:string bytes:integer " PROJECT_LIMITS},

@@ -7,5 +7,8 @@ libbaker_a_SOURCES += \
 	worker/task/task.c worker/task/task.h
 
 bin_PROGRAMS += bakefarm-baker
-bakefarm_baker_SOURCES = worker/task/main.c worker/task/blob_files.c worker/task/blob_files.h
-bakefarm_baker_LDADD = $(BAKER_LIBS)
+bakefarm_baker_SOURCES = \
+	worker/task/blob_files.c worker/task/blob_files.h \
+	worker/task/decode.c worker/task/decode.h \
+	worker/task/main.c
+bakefarm_baker_LDADD = libfarm.a $(BAKER_LIBS)

@@ -1,10 +1,12 @@
 /* bakefarm-baker: runs the tasks that a worker's agent writes to it. See docs/chunks.md. */
+#include "common/options.h"
 #include "common/version.h"
 #include "worker/bakes/loaded.h"
 #include "worker/bakes/stages.h"
 #include "worker/light/oidn.h"
 #include "worker/task/blob_files.h"
 #include "worker/task/confine.h"
+#include "worker/task/decode.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -135,15 +137,35 @@ static void answer(struct baker *baker, const char *line)
     blob_files_release(&baker->files, false);
 }
 
-int main(int argc, char **argv)
+struct baker_options {
+    int threads;
+    const char *image;
+};
+
+static const struct option_row rows[] = {
+    {"threads", "N", "Run the tasks on standard input with so many threads",
+     OPTION_AT(struct baker_options, threads), 1, MOST_THREADS},
+    {"decode", "IMAGE", "Print an image's size and pixels, for bakefarm diff",
+     OPTION_AT(struct baker_options, image)},
+    {0},
+};
+
+static const struct program program = {
+    "bakefarm-baker",
+    "--threads N",
+    "the part of a bakefarm worker that traces rays",
+    "bakefarm-worker runs this program. To bake a scene, see `bakefarm --help`.",
+    .options = rows,
+};
+
+int main(int count, char **words)
 {
-    long threads = argc == 3 && strcmp(argv[1], "--threads") == 0 ? strtol(argv[2], NULL, 10) : 0;
-    if (threads < 1 || threads > MOST_THREADS) {
-        fputs("usage: bakefarm-baker --threads N\n"
-              "bakefarm-worker runs this program. To bake a scene, see `bakefarm --help`.\n",
-              stderr);
-        return 2;
-    }
+    struct baker_options options = {0};
+    options_parse(&program, count, words, &options);
+    if (options.image)
+        return decode_image(options.image) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!options.threads)
+        options_refuse("%s", program.description);
     /* Slurm and systemd signal every process of a worker, which then wants its chunk finished. */
     signal(SIGTERM, SIG_IGN);
     say(json_pack("{ss s[s*]}", "version", baker_version, "features",
@@ -152,7 +174,7 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
 
-    struct baker baker = {.threads = (int)threads, .loaded = loaded_new()};
+    struct baker baker = {.threads = options.threads, .loaded = loaded_new()};
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, stdin) > 0;)
         answer(&baker, line);
