@@ -3,7 +3,7 @@
 BAKEFARM_SCENES names the folder whose bench/ holds the scenes. The exit status is 1 if a target is
 missed. From a build folder:
 
-    make bench-air BENCH_FLAGS='--scenes living_room --runs 1'
+    make bench-air BENCH_FLAGS='--scenes living_room --runs 3'
 """
 import argparse
 import json
@@ -140,7 +140,7 @@ def main() -> int:
     parser.add_argument("--bakefarm", default="bakefarm", help="the program")
     parser.add_argument("--scenes", type=lambda text: text.split(","), default=SCENES,
                         help="any of " + ",".join(SCENES))
-    parser.add_argument("--runs", type=int, default=3, help="of each bake, for its median time (3)")
+    parser.add_argument("--runs", type=int, default=1, help="of each bake, for its median time (1)")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE",
                         help="a further setting of every bake")
     options = parser.parse_args()

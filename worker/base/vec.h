@@ -192,3 +192,8 @@ static inline vec3 box_size(struct box box)
 {
     return v3_sub(box.max, box.min);
 }
+/* 0 inside it. */
+static inline float box_distance(struct box box, vec3 point)
+{
+    return v3_length(v3_max(v3_max(v3_sub(box.min, point), v3_sub(point, box.max)), v3_splat(0)));
+}

@@ -241,6 +241,7 @@ static const struct {
     const char *settings, *message;
 } bad_rebakes[] = {
     {OLD_SIZE - 1, "", "my grids/LightGrid.DAT: it is cut off"},
+    {OLD_SIZE, "'sample_height': -1", "negative only with"},
     {OLD_SIZE, "'base': 'other.dat'", "no uploaded file is called \"other.dat\""},
     {OLD_SIZE, "'region_min': [0, 50]", "the grid's Z runs from 0 to 10"},
 };
@@ -252,6 +253,17 @@ START_TEST(a_rebake_that_cannot_be_done_is_refused)
     ck_assert(!baked->run.ok);
     ck_assert_msg(strstr(baked->run.error.message, bad_rebakes[_i].message), "%s",
                   baked->run.error.message);
+    baked_free(baked);
+}
+END_TEST
+
+START_TEST(another_kind_of_dat_file_is_passed_over)
+{
+    struct baked *baked =
+        bake_with(arena(0), "file/notes.dat", (struct bytes){(const uint8_t *)"notes", 5},
+                  quoted_json("{" GRID "}"));
+    ck_assert(baked_warns(baked, "notes.dat is no light grid"));
+    assert_near(side_at(baked, 19.5f, 9.5f, PLUS_Y), 1);
     baked_free(baked);
 }
 END_TEST
@@ -284,5 +296,6 @@ void add_grid_tests(TCase *tests)
     tcase_add_loop_test(tests, an_uploaded_grid_gives_its_header_and_the_cells_outside_a_region, 0,
                         2);
     tcase_add_loop_test(tests, a_rebake_that_cannot_be_done_is_refused, 0, COUNT_OF(bad_rebakes));
+    tcase_add_test(tests, another_kind_of_dat_file_is_passed_over);
     tcase_add_test(tests, a_fitted_grid_stays_in_place_when_it_is_rebaked);
 }

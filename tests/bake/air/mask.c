@@ -84,8 +84,31 @@ START_TEST(a_wide_sun_that_only_bounces_has_a_penumbra_in_the_mask)
 }
 END_TEST
 
+START_TEST(an_uploaded_lightmap_gets_the_same_mask)
+{
+    struct level *levels[2];
+    for (int i = 0; i < 2; i++) {
+        levels[i] = half_roofed(0.3f);
+        level_lamp(levels[i], 1, (vec3){0, 2, 0});
+    }
+    struct baked *first = bake(levels[0], MASK);
+    struct baked *second =
+        bake_with(levels[1], "lightmap/old.exr", run_artifact(&first->run, "lightmap_0.exr"),
+                  quoted_json("{" MASK "}"));
+    ck_assert_msg(second->run.ok, "%s", second->run.error.message);
+    uint8_t *masks[] = {read_mask(first), read_mask(second)};
+    ck_assert(masks[0][0] == 0 && masks[0][4 * (SIDE - 1)] == 255);
+    ck_assert_mem_eq(masks[0], masks[1], (size_t)4 * SIDE * SIDE);
+    free(masks[0]);
+    free(masks[1]);
+    baked_free(first);
+    baked_free(second);
+}
+END_TEST
+
 void add_mask_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_uploaded_lightmap_gets_the_same_mask);
     tcase_add_test(tests, each_channel_of_the_mask_is_one_lights_antialiased_shadow);
     tcase_add_test(tests, a_wide_sun_that_only_bounces_has_a_penumbra_in_the_mask);
 }

@@ -128,9 +128,14 @@ static void move_out(const struct lattice *lattice, struct rays *rays, const str
 static void shun_lamps(const struct lattice *lattice, struct site *sites, size_t count)
 {
     float standoff = LAMP_STANDOFF * lattice->step;
+    struct box box = box_empty();
+    for (size_t i = 0; i < count; i++)
+        box = box_grow(box, sites[i].position);
     for (size_t k = 0; k < lattice->lamps->count; k++) {
         const struct light *lamp = &lattice->lamps->lamps[k].light;
-        for (size_t i = 0; lamp->type != LIGHT_SUN && i < count; i++) {
+        if (lamp->type == LIGHT_SUN || box_distance(box, lamp->position) >= standoff)
+            continue;
+        for (size_t i = 0; i < count; i++) {
             vec3 apart = v3_sub(sites[i].position, lamp->position);
             if (v3_dot(apart, apart) >= standoff * standoff)
                 continue;

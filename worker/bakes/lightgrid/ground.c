@@ -153,7 +153,7 @@ float ground_find(const struct world *world, const struct grid_frame *frame,
                   struct report *report)
 {
     struct search search = {
-        .world = world, .frame = frame, .headroom = maxf(settings->lightgrid.sample_height, 0)};
+        .world = world, .frame = frame, .headroom = settings->lightgrid.sample_height};
     floor_list floors = find_floors(&search, pool);
     if (!floors.count) {
         search.any_side = true;

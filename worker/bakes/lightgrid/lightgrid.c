@@ -35,6 +35,10 @@ bool lightgrid_plan(struct task *task, struct error *error)
     struct lattice lattice = lattice_of(&request, settings);
     double all = (double)request.frame.width * request.frame.height;
     bool on_ground = settings->lightgrid.placement == GRID_ON_GROUND;
+    if (on_ground && settings->lightgrid.sample_height < 0)
+        return error_set(
+            error, ERROR_BAD_SETTING,
+            "lightgrid.sample_height can be negative only with lightgrid.placement=absolute");
     json_t *stage;
     if (on_ground) {
         stage = plan_add(

@@ -1,6 +1,7 @@
 #include "worker/bakes/lightgrid/request.h"
 
 #include "worker/bakes/loaded.h"
+#include "worker/formats/reader.h"
 #include "worker/input/path.h"
 #include "worker/task/plan.h"
 
@@ -27,15 +28,31 @@ static bool is_called(const char *name, const char *wanted)
     return same;
 }
 
-static bool find_upload(const struct task *task, const struct task_input **found,
-                        struct error *error)
+/* Other programs' files end in .dat too. A grid of any version starts with a small number. */
+static bool is_base(const struct task_input *input, const char *wanted,
+                    struct grid_request *request)
+{
+    if (strncmp(input->name, UPLOAD_PREFIX, strlen(UPLOAD_PREFIX)) != 0)
+        return false;
+    if (*wanted)
+        return is_called(shown_name(input->name), wanted);
+    if (!path_has_extension(input->name, (const char *const[]){".dat", NULL}))
+        return false;
+    struct reader in = {.rest = input->bytes};
+    uint32_t version = read_integer(&in, 4);
+    if (in.cut_off || (version > 0 && version <= UINT8_MAX))
+        return true;
+    request->passed_over = input->name;
+    return false;
+}
+
+static bool find_upload(const struct task *task, struct grid_request *request,
+                        const struct task_input **found, struct error *error)
 {
     const char *wanted = task->settings.lightgrid.base;
     for (const struct task_input *input = NULL;
          (input = task_next_input(task, "upload", NULL, input));) {
-        if (strncmp(input->name, UPLOAD_PREFIX, strlen(UPLOAD_PREFIX)) != 0 ||
-            !(*wanted ? is_called(shown_name(input->name), wanted)
-                      : path_has_extension(input->name, (const char *const[]){".dat", NULL})))
+        if (!is_base(input, wanted, request))
             continue;
         if (*found)
             return error_set(
@@ -102,9 +119,10 @@ static bool cut_region(const struct settings *settings, struct grid_request *req
 bool grid_request_load(struct task *task, struct grid_request *request, struct error *error)
 {
     const struct task_input *upload = NULL;
-    if (!load_geometry(task, error) || !find_upload(task, &upload, error))
+    *request = (struct grid_request){0};
+    if (!load_geometry(task, error) || !find_upload(task, request, &upload, error))
         return false;
-    *request = (struct grid_request){.upload = upload ? upload->name : NULL};
+    request->upload = upload ? upload->name : NULL;
     if (upload && !(lightgrid_file_read(upload->bytes, &request->base, error) &&
                     adopt_header(task, &request->base, error)))
         return error_context(error, "%s", shown_name(upload->name));
@@ -134,6 +152,9 @@ void grid_request_tell(struct task *task, const struct grid_request *request)
                     "over %.7g x %.7g, light scale %g and fullbright %g.",
                     shown_name(request->upload), frame->width, frame->height, frame->extent[0],
                     frame->extent[1], request->base.light_scale, request->base.fullbright);
+    else if (request->passed_over)
+        report_warn(&task->report, "%s is no light grid, so the grid follows the settings.",
+                    shown_name(request->passed_over));
     if (request->has_region && isnan(task->settings.exposure))
         report_warn(&task->report,
                     "The automatic exposure follows the scene, so the rebaked region may not match "

@@ -7,9 +7,10 @@
 
 struct grid_request {
     struct grid_frame frame;
-    int low[2], counts[2]; /* the cells to bake, along X and Z */
-    bool has_region;       /* the other cells are those of `base` */
-    const char *upload;    /* the uploaded grid's name among the inputs, or NULL */
+    int low[2], counts[2];   /* the cells to bake, along X and Z */
+    bool has_region;         /* the other cells are those of `base` */
+    const char *upload;      /* the uploaded grid's name among the inputs, or NULL */
+    const char *passed_over; /* a .dat file among them that is no grid, or NULL */
     struct lightgrid_file base;
 };
 

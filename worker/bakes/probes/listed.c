@@ -23,9 +23,7 @@ static float importance_of(const struct light *lamp, struct box bounds)
 {
     if (lamp->type == LIGHT_SUN)
         return INFINITY;
-    float away = v3_length(
-        v3_max(v3_max(v3_sub(bounds.min, lamp->position), v3_sub(lamp->position, bounds.max)),
-               v3_splat(0)));
+    float away = box_distance(bounds, lamp->position);
     float spread = lamp->type == LIGHT_SPOT ? (1 - lamp->cos_outer) / 2
                    : lamp_is_area(lamp)     ? 0.25f
                                             : 1;

@@ -60,7 +60,8 @@ static void fit_to_scene(struct view *view, const struct geometry *geometry)
     struct box seen = box_empty();
     for (size_t i = 0; i < geometry->vertex_count; i++) {
         /* Vertices that no triangle with an area uses may lie anywhere. */
-        vec3 at = v3_min(v3_max(geometry->positions[i], geometry->bounds.min), geometry->bounds.max);
+        vec3 at =
+            v3_min(v3_max(geometry->positions[i], geometry->bounds.min), geometry->bounds.max);
         seen = box_grow(seen, (vec3){v3_dot(at, view->right), v3_dot(at, view->down),
                                      v3_dot(at, view->forward)});
     }
@@ -75,8 +76,10 @@ static void fit_to_scene(struct view *view, const struct geometry *geometry)
 static void reach_over_scene(struct view *view, const struct light *light, struct box bounds)
 {
     view->eye = light->position;
-    vec3 farthest = v3_max(v3_abs(v3_sub(bounds.min, view->eye)), v3_abs(v3_sub(bounds.max, view->eye)));
-    view->far = minf(light->range, v3_length(farthest) * 1.01f);
+    vec3 farthest =
+        v3_max(v3_abs(v3_sub(bounds.min, view->eye)), v3_abs(v3_sub(bounds.max, view->eye)));
+    view->far = v3_length(farthest) * 1.01f;
+    view->far = clampf(light->range, view->far * 1e-6f, view->far);
     /* A lamp that sits on a surface must not be shadowed by it. */
     view->near = minf(maxf(view->far, v3_largest(v3_abs(view->eye))) * 0x1p-14f, view->far / 2);
 }
@@ -94,8 +97,8 @@ struct view view_of(const struct light *light, int face, int size, const struct 
     else
         reach_over_scene(&view, light, geometry->bounds);
     if (view.projection == PROJECTION_PERSPECTIVE)
-        view.half_size = v2_scale(view.half_size,
-                                  maxf(tanf(acosf(light->cos_outer)), 1e-3f) * border_factor(&view));
+        view.half_size = v2_scale(view.half_size, maxf(tanf(acosf(light->cos_outer)), 1e-3f) *
+                                                      border_factor(&view));
     return view;
 }
 
