@@ -24,5 +24,6 @@ static inline struct buffer round_trip(struct bytes file, struct error *error)
 
 static inline bool is_same_file(struct buffer again, struct bytes file)
 {
-    return again.data && again.size == file.size && memcmp(again.data, file.data, file.size) == 0;
+    return again.data && file.data && again.size == file.size &&
+           memcmp(again.data, file.data, file.size) == 0;
 }

@@ -158,6 +158,7 @@ bool restream(struct mapgeo *map, const struct mapgeo_mesh *mesh, const vec2 *uv
     work.stream_count = mesh->stream_count + (work.uv_stream == mesh->stream_count);
     if (!declare(&work, error))
         return false;
+    ARRAY_RESERVE(work.vertices, mesh->vertex_count);
     work.latest = mem_alloc(mesh->vertex_count, sizeof *work.latest);
     memset(work.latest, 0xff, mesh->vertex_count * sizeof *work.latest);
     for (uint32_t i = 0; i < mesh->submesh_count; i++) {
