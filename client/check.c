@@ -26,8 +26,14 @@ static void print_summary(const json_t *job, const json_t *manifest)
 {
     const json_t *scene = json_object_get(manifest, "scene");
     const json_t *needs = json_object_get(manifest, "needs");
-    printf("triangles: %lld\nlights: %lld\n", (long long)field_integer(scene, "triangles"),
-           (long long)field_integer(scene, "lights"));
+    const json_t *layers = json_object_get(json_object_get(manifest, "gi2d"), "layers");
+    for (size_t i = 0; i < json_array_size(layers); i++)
+        printf("layer %zu: %lld occluders, %lld lights\n", i,
+               (long long)field_integer(json_array_get(layers, i), "occluders"),
+               (long long)field_integer(json_array_get(layers, i), "lights"));
+    if (!layers)
+        printf("triangles: %lld\nlights: %lld\n", (long long)field_integer(scene, "triangles"),
+               (long long)field_integer(scene, "lights"));
     if (json_object_get(needs, "pages"))
         print_atlas(json_object_get(manifest, "lightmap"), needs);
     printf("memory: about %lld MB on each worker\nwarnings: %zu\n",

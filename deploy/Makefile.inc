@@ -10,6 +10,7 @@ EXTRA_DIST += \
 	deploy/slurm \
 	deploy/tally.py \
 	deploy/test \
+	examples/crypt.json \
 	examples/room.glb \
 	examples/room.json \
 	examples/room.py

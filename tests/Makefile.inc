@@ -13,6 +13,7 @@ include tests/input/Makefile.inc
 include tests/scene/Makefile.inc
 include tests/atlas/Makefile.inc
 include tests/bake/Makefile.inc
+include tests/gi2d/Makefile.inc
 include tests/farm/Makefile.inc
 include tests/league/Makefile.inc
 include tests/web/Makefile.inc

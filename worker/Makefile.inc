@@ -15,4 +15,5 @@ include worker/trace/Makefile.inc
 include worker/light/Makefile.inc
 include worker/task/Makefile.inc
 include worker/bakes/Makefile.inc
+include worker/gi2d/Makefile.inc
 include worker/bakes/targets/Makefile.inc

@@ -51,3 +51,8 @@ bench-growth: all
 bench-league: all
 	/usr/bin/python3 -B $(srcdir)/tests/bench/league.py --bakefarm $(abs_builddir)/bakefarm \
 		$(BENCH_FLAGS)
+
+EXTRA_DIST += tests/bench/gi2d.py
+.PHONY: bench-gi2d
+bench-gi2d: all
+	/usr/bin/python3 -B $(srcdir)/tests/bench/gi2d.py --bakefarm $(abs_builddir)/bakefarm $(BENCH_FLAGS)

@@ -7,6 +7,7 @@ FARM_TESTS = \
 	tests/farm/test_clusters.py \
 	tests/farm/test_faults.py \
 	tests/farm/test_inspect.py \
+	tests/farm/test_gi2d.py \
 	tests/farm/test_leases.py \
 	tests/farm/test_operations.py \
 	tests/farm/test_limits.py \

@@ -1,7 +1,7 @@
 # `make fuzz` runs each of these for FUZZ_SECONDS. They need clang, so they link a copy of the
 # product's code of their own, which no other target builds.
 FUZZERS = tests/fuzz/fuzz_files tests/fuzz/fuzz_game tests/fuzz/fuzz_json tests/fuzz/fuzz_league \
-	tests/fuzz/fuzz_scene
+	tests/fuzz/fuzz_flat tests/fuzz/fuzz_scene
 FUZZ_SECONDS = 600
 FUZZ_SANITIZE = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g -O1
 EXTRA_PROGRAMS += $(FUZZERS)
@@ -19,6 +19,8 @@ tests_fuzz_fuzz_game_SOURCES = tests/fuzz/fuzz_game.c $(INSPECT_SOURCES)
 tests_fuzz_fuzz_game_CPPFLAGS = $(AM_CPPFLAGS)
 tests_fuzz_fuzz_game_LDADD = libfuzz.a $(FUZZ_LIBS) $(NETTLE_LIBS)
 tests_fuzz_fuzz_game_DEPENDENCIES = libfuzz.a
+tests_fuzz_fuzz_flat_LDADD = libfuzz.a $(FUZZ_LIBS)
+tests_fuzz_fuzz_flat_DEPENDENCIES = libfuzz.a
 tests_fuzz_fuzz_json_SOURCES = tests/fuzz/fuzz_json.c server/plan.c common/digest.c
 tests_fuzz_fuzz_json_CPPFLAGS = $(AM_CPPFLAGS)
 tests_fuzz_fuzz_json_LDADD = libfuzz.a $(FUZZ_LIBS) $(NETTLE_LIBS)

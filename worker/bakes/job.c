@@ -13,6 +13,8 @@
 #include "worker/bakes/targets/targets.h"
 #include "worker/bakes/upload.h"
 #include "worker/bakes/volume/volume.h"
+#include "worker/gi2d/gi2d.h"
+#include "worker/input/flat.h"
 #include "worker/scene/import.h"
 #include "worker/task/plan.h"
 
@@ -150,6 +152,10 @@ static void note_geometry(struct task *task, const struct geometry *geometry)
 
 static bool import_files(struct task *task, struct files *files, struct error *error)
 {
+    if (file_is_flat_scene(files_scene(files))) {
+        job_plan_next(task, "gi2d-scene", "Reading the scene");
+        return true;
+    }
     struct imported imported;
     if (!scene_read(files, &task->settings, task->pool, &imported, &task->report, error))
         return false;
@@ -195,6 +201,10 @@ static bool read_lights(struct task *task, const struct files *files, struct lig
 bool job_light(struct task *task, struct error *error)
 {
     const struct geometry *geometry = &task->loaded->geometry;
+    if (!gi2d_refuse_for_3d(&task->settings, error))
+        return false;
+    if (task->settings.auto_outputs)
+        task_note(task, json_pack("{s{s[s]}}", "settings", "outputs", "lightmap"));
     struct files *files = load_light_files(task, error);
     struct lights lights;
     bool ok = files && load_geometry(task, error) && read_lights(task, files, &lights, error) &&

@@ -15,6 +15,7 @@
 #include "worker/bakes/targets/targets.h"
 #include "worker/bakes/upload.h"
 #include "worker/bakes/volume/volume.h"
+#include "worker/gi2d/gi2d.h"
 
 #include <string.h>
 
@@ -49,6 +50,11 @@ static const struct {
     {"map-files", league_run_map_files},
     {"mod", league_run_mod},
     {"checks", checks_run},
+    {"gi2d-scene", gi2d_run_scene},
+    {"gi2d-walls", gi2d_run_walls},
+    {"gi2d-probes", gi2d_run_probes},
+    {"gi2d-pixels", gi2d_run_pixels},
+    {"gi2d-images", gi2d_run_images},
     {"manifest", job_write_manifest},
 };
 

@@ -4,7 +4,8 @@ libbaker_a_SOURCES += \
 	worker/formats/image_read.c worker/formats/image_read.h \
 	worker/formats/image_read_exr.cpp worker/formats/image_read_float.h \
 	worker/formats/image_read_hdr.c \
-	worker/formats/srgb.h
+	worker/formats/srgb.h \
+	worker/formats/tone.c worker/formats/tone.h
 
 BAKER_LIBS += $(TINYEXR_LIBS) $(SPNG_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 libbaker_a_SOURCES += \

@@ -8,6 +8,7 @@ libbaker_a_SOURCES += \
 	worker/input/convert_material.c worker/input/convert_mesh.c worker/input/convert_source.c \
 	worker/input/convert_tidy.c \
 	worker/input/files.c worker/input/files.h \
+	worker/input/flat.h \
 	worker/input/lighting.h worker/input/lights_file.c worker/input/sky.c \
 	worker/input/lines.c worker/input/lines.h \
 	worker/input/mtl.c worker/input/mtl.h worker/input/surface.h \

@@ -3,6 +3,7 @@
 #include "worker/input/archive.h"
 #include "worker/input/catalog.h"
 #include "worker/input/convert.h"
+#include "worker/input/flat.h"
 #include "worker/input/path.h"
 
 #include <string.h>
@@ -43,14 +44,15 @@ static bool add_upload(struct files *files, const struct file *upload, struct er
     return true;
 }
 
-/* How many folders down a scene file is; SIZE_MAX for any other file. */
+/* How many folders down a scene file is; SIZE_MAX for any other file. JSON comes with 3D scenes
+ * too, so a 2D scene counts as deeper than any of those. */
 static size_t scene_depth(const struct file *file)
 {
     static const char *const others[] = {".gltf", ".glb", ".mapgeo", NULL};
-    if (!has_role(file, "scene") ||
-        !(path_has_extension(file->name, others) || convert_handles(file)))
+    bool solid = path_has_extension(file->name, others) || convert_handles(file);
+    if (!has_role(file, "scene") || !(solid || file_seems_flat_scene(file)))
         return SIZE_MAX;
-    size_t depth = 0;
+    size_t depth = solid ? 0 : SIZE_MAX / 2;
     for (const char *at = file->name; *at; at++)
         depth += *at == '/';
     return depth;
@@ -72,9 +74,10 @@ static bool choose_shallowest(struct files *files, const char *archive, struct e
         snprintf(list + used, sizeof list - used, "%s%s", ties ? ", " : "", file->name);
     }
     if (!files->scene)
-        return error_set(error, ERROR_BAD_INPUT,
-                         "%s holds no .gltf, .glb, .obj, .fbx, .dae, .ply or .mapgeo file",
-                         archive);
+        return error_set(
+            error, ERROR_BAD_INPUT,
+            "%s holds no .gltf, .glb, .obj, .fbx, .dae, .ply or .mapgeo file, and no 2D scene",
+            archive);
     return !ties ||
            error_set(error, ERROR_BAD_INPUT,
                      "%s holds several scenes; set scene.main to one of: %s", archive, list);

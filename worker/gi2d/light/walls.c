@@ -1,0 +1,141 @@
+#include "worker/gi2d/light/walls.h"
+
+#include "worker/base/bundle.h"
+#include "worker/gi2d/light/canvas.h"
+#include "worker/gi2d/light/exchange.h"
+
+#define RIM_FLOOR_RAYS 128
+
+static bool walls_shine(const struct plane *plane, const struct settings *settings)
+{
+    bool reflects = false;
+    for (size_t i = 0; i < plane->shape_count; i++)
+        reflects |= v3_largest(plane->shapes[i].albedo) > 0 ||
+                    (!plane->shapes[i].own_color && plane->masks[MASK_ALBEDO]);
+    return plane->heading->gathered || (reflects && settings->bounces);
+}
+
+static bool floor_shines(const struct settings *settings)
+{
+    return settings->bounces && settings->gi2d.floor_bounce > 0;
+}
+
+bool walls_need_probes(const struct plane *plane, const struct settings *settings)
+{
+    return walls_shine(plane, settings) || floor_shines(settings);
+}
+
+struct baking {
+    const struct settings *settings;
+    struct gathering gathering;
+    const struct element *elements;
+    size_t count;
+    vec3 *radiance, *rims;
+};
+
+/* Fills in the radiance, and adds what it brings to the rims. */
+static void bounce(const struct baking *baking, struct pool *pool)
+{
+    const struct settings *settings = baking->settings;
+    const struct element *elements = baking->elements;
+    size_t count = baking->count;
+    struct exchange *exchange =
+        exchange_new(baking->gathering.plane, elements, gather_wall_rays(settings, count),
+                     (uint32_t)settings->seed, pool);
+    vec3 *reflected = mem_alloc(count, sizeof *reflected), *sent = baking->radiance;
+    vec3 *received = mem_alloc(count, sizeof *received);
+    for (int pass = 0; pass < settings->bounces; pass++) {
+        for (size_t i = 0; i < count; i++)
+            sent[i] = v3_add(elements[i].emitted, reflected[i]);
+        exchange_pass(exchange, sent, received);
+        for (size_t i = 0; i < count; i++)
+            reflected[i] = v3_mul(elements[i].albedo, v3_add(elements[i].facing, received[i]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        reflected[i] = v3_scale(reflected[i], settings->gi2d.indirect_weight);
+        sent[i] = v3_madd(reflected[i], elements[i].emitted, settings->gi2d.direct_weight);
+    }
+    /* Half of what a point at a wall sees is that wall. */
+    exchange_pass(exchange, sent, received);
+    for (size_t i = 0; i < count; i++)
+        baking->rims[i] = v3_madd(baking->rims[i], v3_add(reflected[i], received[i]), 0.5f);
+    free(received);
+    free(reflected);
+    exchange_free(exchange);
+}
+
+/* Returns what each point of the floor sends back, for the caller to free. */
+static vec3 *light_floor(const struct baking *baking, struct pool *pool)
+{
+    const struct raster *points = &baking->gathering.floor_points;
+    vec3 *floor = canvas_sample(baking->gathering.plane, *points, pool);
+    float share = baking->settings->gi2d.floor_bounce * baking->settings->gi2d.indirect_weight;
+    for (size_t i = 0; i < raster_count(points); i++)
+        floor[i] = v3_scale(floor[i], share);
+    return floor;
+}
+
+static void add_floor_to_rim(void *context, size_t index, int thread)
+{
+    (void)thread;
+    const struct baking *baking = context;
+    struct estimates found = gather_floor(&baking->gathering, baking->elements[index].point, 0.5f);
+    baking->rims[index] = v3_add(baking->rims[index], estimates_mean(&found));
+}
+
+struct buffer walls_bake(const struct plane *plane, const struct settings *settings,
+                         struct pool *pool)
+{
+    size_t count = plane->heading->element_count;
+    struct element *elements = elements_light(plane, pool);
+    struct baking baking = {.settings = settings,
+                            .gathering = {.plane = plane,
+                                          .floor_points = gather_floor_points(plane),
+                                          .rays = RIM_FLOOR_RAYS},
+                            .elements = elements,
+                            .count = count,
+                            .radiance = mem_alloc(count, sizeof *baking.radiance),
+                            .rims = mem_alloc(count, sizeof *baking.rims)};
+    for (size_t i = 0; i < count; i++) {
+        /* An emitter's pixels have its own light already. */
+        const struct shape *shape = &plane->shapes[elements[i].edge->shape];
+        vec3 direct = v3_madd(elements[i].direct, shape->emission, shape->aimed ? -0.5f : 0);
+        baking.rims[i] = v3_scale(v3_max(direct, v3_splat(0)), settings->gi2d.direct_weight);
+    }
+    bool shine = walls_shine(plane, settings);
+    if (shine)
+        bounce(&baking, pool);
+    vec3 *floor = floor_shines(settings) ? light_floor(&baking, pool) : NULL;
+    baking.gathering.floor = floor;
+    if (floor && settings->gi2d.rim > 0)
+        pool_for(pool, count, add_floor_to_rim, &baking);
+
+    struct buffer blob = {0};
+    bundle_add(&blob, baking.rims, count, sizeof(vec3));
+    bundle_add(&blob, baking.radiance, shine ? count : 0, sizeof(vec3));
+    bundle_add(&blob, floor, floor ? raster_count(&baking.gathering.floor_points) : 0,
+               sizeof(vec3));
+    free(floor);
+    free(baking.rims);
+    free(baking.radiance);
+    free(elements);
+    return blob;
+}
+
+bool walls_view(struct bytes blob, const struct plane *plane, const struct settings *settings,
+                struct walls *walls)
+{
+    struct bundle_reader reader = {.rest = blob};
+    size_t count = plane->heading->element_count;
+    struct gathering *gathering = &walls->gathering;
+    *gathering = (struct gathering){.plane = plane,
+                                    .floor_points = gather_floor_points(plane),
+                                    .rays = gather_probe_rays(settings),
+                                    .seed = (uint32_t)settings->seed};
+    walls->rims = bundle_exactly(&reader, sizeof(vec3), count);
+    gathering->radiance =
+        bundle_exactly(&reader, sizeof(vec3), walls_shine(plane, settings) ? count : 0);
+    gathering->floor = bundle_exactly(
+        &reader, sizeof(vec3), floor_shines(settings) ? raster_count(&gathering->floor_points) : 0);
+    return !reader.broken;
+}
