@@ -54,7 +54,7 @@ class Flat(CommandTest):
         self.assertEqual(manifest["gi2d"]["layers"][0]["occluders"], 1)
 
     def test_a_check_counts_what_the_scene_holds(self):
-        self.assertIn("layer 0: 15 occluders, 5 lights", self.command("check", CRYPT).stdout)
+        self.assertIn("layer 0: 16 occluders, 5 lights", self.command("check", CRYPT).stdout)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ libbaker_a_SOURCES += \
 	worker/gi2d/light/exchange.c worker/gi2d/light/exchange.h \
 	worker/gi2d/light/gaps.c worker/gi2d/light/gaps.h \
 	worker/gi2d/light/gather.c worker/gi2d/light/gather.h \
+	worker/gi2d/light/near.c worker/gi2d/light/near.h \
 	worker/gi2d/light/probes.c worker/gi2d/light/probes.h \
 	worker/gi2d/light/shaft.c worker/gi2d/light/shaft.h \
 	worker/gi2d/light/shine.c worker/gi2d/light/shine.h \

@@ -64,7 +64,7 @@ WIDE_KERNEL static void find_hits(const struct edges *edges, const struct sheaf 
 }
 
 /* Adds a sighting, unless the ray meets the edge from behind. */
-INLINED bool see(const struct edge *edge, const struct sheaf *sheaf, uint32_t ray,
+INLINED bool see(const struct edge *edge, const struct sheaf *sheaf, uint32_t ray, float distance,
                  struct sight *sight)
 {
     vec2 way = {sheaf->x[ray], sheaf->y[ray]};
@@ -74,12 +74,13 @@ INLINED bool see(const struct edge *edge, const struct sheaf *sheaf, uint32_t ra
     float count = (float)edge->element_count;
     float place = v2_cross(v2_sub(edge->a, sheaf->origin), way) / whole * count;
     uint32_t element = edge->first_element + (uint32_t)clampf(place, 0, count - 1);
-    sight->sightings[sight->count++] = (struct sighting){ray, element, sight->passed[ray]};
+    sight->sightings[sight->count++] =
+        (struct sighting){ray, element, sight->passed[ray], distance};
     return true;
 }
 
 static void cross_clear_edges(const struct plane *plane, const struct sheaf *sheaf,
-                              const struct hits *ends, struct sight *sight)
+                              const struct hits *ends, float *plain, struct sight *sight)
 {
     struct hits hits = *ends;
     bool crossed = true;
@@ -92,7 +93,8 @@ static void cross_clear_edges(const struct plane *plane, const struct sheaf *she
             if (hits.edge[ray] == MISS)
                 continue;
             const struct edge *edge = &plane->clear.items[hits.edge[ray]];
-            see(edge, sheaf, ray, sight);
+            see(edge, sheaf, ray, SHEAF_ENDLESS, sight);
+            plain[ray] = SHEAF_ENDLESS;
             sight->passed[ray] = v3_mul(sight->passed[ray], plane->shapes[edge->shape].tint);
             crossed = true;
         }
@@ -110,11 +112,14 @@ void rays_trace(const struct plane *plane, const struct sheaf *sheaf, struct sig
     sight->count = 0;
     sight->backs = 0;
     find_hits(&plane->solid, sheaf, &hits);
+    float plain[SHEAF_RAYS]; /* the sightings' distances */
+    memcpy(plain, hits.distance, sizeof plain);
     if (plane->clear.count)
-        cross_clear_edges(plane, sheaf, &hits, sight);
+        cross_clear_edges(plane, sheaf, &hits, plain, sight);
     for (uint32_t ray = 0; ray < SHEAF_RAYS; ray++) {
         if (hits.edge[ray] != MISS) {
-            sight->backs += !see(&plane->solid.items[hits.edge[ray]], sheaf, ray, sight);
+            sight->backs +=
+                !see(&plane->solid.items[hits.edge[ray]], sheaf, ray, plain[ray], sight);
             sight->passed[ray] = v3_splat(0);
         }
     }

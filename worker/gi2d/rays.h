@@ -23,6 +23,7 @@ struct sheaf {
 struct sighting {
     uint32_t ray, element;
     vec3 tint;
+    float distance; /* SHEAF_ENDLESS unless it is solid, with nothing clear before it */
 };
 
 struct sight {

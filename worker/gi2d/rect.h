@@ -31,6 +31,16 @@ static inline float v2_nearest_share(vec2 a, vec2 b, vec2 point)
     return clampf(v2_dot(v2_sub(point, a), along) * (1 / v2_dot(along, along)), 0, 1);
 }
 
+/* The angle of (x, y), for y >= 0, to within 1e-5 (Abramowitz and Stegun, 4.4.47). */
+INLINED float angle_of(float x, float y)
+{
+    float z = minf(fabsf(x), y) / maxf(maxf(fabsf(x), y), FLT_MIN), z2 = z * z;
+    float angle = z * (0.999866f +
+                       z2 * (-0.3302995f + z2 * (0.180141f + z2 * (-0.085133f + z2 * 0.0208351f))));
+    angle = y > fabsf(x) ? PI / 2 - angle : angle;
+    return x < 0 ? PI - angle : angle;
+}
+
 static inline struct rect rect_empty(void)
 {
     return (struct rect){{FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX}};

@@ -5,6 +5,7 @@
 /* The share of a probe's rays that ignores the guide, in case that has missed something. */
 #define EVEN_SHARE 0.5f
 #define PILOT_ROUNDS 4
+#define LEAST_FAR_SHARE 0.02f
 
 /* Their hits are kept in memory. */
 #define MOST_WALL_RAYS 24e6
@@ -156,6 +157,7 @@ struct estimates gather_at(const struct gathering *gathering, const struct guide
     struct sheaf sheaf = {.origin = point, .reach = SHEAF_ENDLESS};
     float step = 1 / (float)gathering->rays;
     int bin = 0;
+    float total_near = 0;
     for (uint32_t first = 0; gathering->radiance && first < gathering->rays; first += SHEAF_RAYS) {
         float turns[SHEAF_RAYS], weights[SHEAF_RAYS];
         for (uint32_t ray = 0; ray < SHEAF_RAYS; ray++) {
@@ -169,9 +171,17 @@ struct estimates gather_at(const struct gathering *gathering, const struct guide
         point_rays(&sheaf, turns);
         struct sight sight;
         rays_trace(gathering->plane, &sheaf, &sight);
-        for (const struct sighting *seen = sight.sightings; seen < sight.sightings + sight.count;
-             seen++)
-            add_estimate(&sum, seen->ray, radiance_of(gathering, seen), weights[seen->ray]);
+        for (size_t i = 0; i < sight.count; i++) {
+            const struct sighting *seen = &sight.sightings[i];
+            float weight = weights[seen->ray], distance = seen->distance;
+            float near = distance < gathering->near
+                             ? gather_nearness(distance * distance, gathering->near)
+                             : 0;
+            add_estimate(&sum, seen->ray, radiance_of(gathering, seen), weight * (1 - near));
+            total_near += weight * near / 2;
+        }
     }
-    return sum;
+    float scale = 1 / maxf(1 - total_near, LEAST_FAR_SHARE);
+    return (struct estimates){.first = v3_scale(sum.first, scale),
+                              .second = v3_scale(sum.second, scale)};
 }

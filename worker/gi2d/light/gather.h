@@ -17,7 +17,15 @@ struct gathering {
     const vec3 *floor; /* the light that each sends back, weighted; NULL for none */
     uint32_t rays;     /* a multiple of SHEAF_RAYS */
     uint32_t seed;
+    float near; /* how far light/near.h reaches; may be 0 */
 };
+
+/* How much of an element's light is left to the pixels, by the square of its distance. */
+INLINED float gather_nearness(float squared, float near)
+{
+    float fade = maxf(1 - squared * (1 / (near * near)), 0);
+    return fade * fade;
+}
 
 /* Gather rays of a probe, and rays between the walls' elements. */
 uint32_t gather_probe_rays(const struct settings *settings);
@@ -36,8 +44,8 @@ struct guide {
 void gather_guide(const struct gathering *gathering, const vec2 *points, size_t count,
                   uint32_t seed, struct guide *guide);
 
-/* Two estimates of the mean radiance. The rays are evenly spaced in the guide's measure, and
- * `offset`, from 0 to 1, turns them all by that much of a step. */
+/* Two estimates of the mean radiance from what is not near. The rays are evenly spaced in the
+ * guide's measure, and `offset`, from 0 to 1, turns them all by that much of a step. */
 struct estimates gather_at(const struct gathering *gathering, const struct guide *guide, vec2 point,
                            float offset);
 

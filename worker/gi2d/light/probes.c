@@ -153,8 +153,12 @@ static void filter_rows(const struct probe_rows *rows, size_t count, vec3 *light
         down[i] = (struct link){i >= width && probes[i - width].sees_below ? i - width : i,
                                 i + width < count && probes[i].sees_below ? i + width : i};
     }
-    filter_run(&(struct filter_input){.count = count, .axes = 2, .links = {across, down}, .values = values, .levels = FILTER_LEVELS}, light,
-               NULL);
+    filter_run(&(struct filter_input){.count = count,
+                                      .axes = 2,
+                                      .links = {across, down},
+                                      .values = values,
+                                      .levels = FILTER_LEVELS},
+               light, NULL);
     for (size_t i = 0; i < count; i++)
         light[i] = v3_max(light[i], v3_splat(0));
     free(across);

@@ -181,16 +181,6 @@ INLINED void cast_shadow(const struct plane *plane, const struct blocker *blocke
     }
 }
 
-/* The angle of (x, y), for y >= 0, to within 1e-5 (Abramowitz and Stegun, 4.4.47). */
-INLINED float angle_of(float x, float y)
-{
-    float z = minf(fabsf(x), y) / maxf(maxf(fabsf(x), y), FLT_MIN), z2 = z * z;
-    float angle = z * (0.999866f +
-                       z2 * (-0.3302995f + z2 * (0.180141f + z2 * (-0.085133f + z2 * 0.0208351f))));
-    angle = y > fabsf(x) ? PI / 2 - angle : angle;
-    return x < 0 ? PI - angle : angle;
-}
-
 /* The light from a stretch of a source, per unit of its power. */
 INLINED float stretch_light(bool lamp, const struct aim *aim, int i, float low, float high)
 {

@@ -1,10 +1,10 @@
 #include "worker/gi2d/light/spread.h"
 
 #include "worker/base/random.h"
+#include "worker/gi2d/light/near.h"
 
 enum {
-    CORNERS = 4,
-    BATCH = 64
+    CORNERS = 4
 };
 
 /* Keeps a corner in play for a pixel that sees no nearer one. */
@@ -36,11 +36,11 @@ struct cell {
     ARRAY(struct extra) extras;
 };
 
-/* Open pixels of a cell with edges. */
+/* Open pixels of a cell that has edges near it. */
 struct batch {
-    int count;
-    size_t at[BATCH];
-    float x[BATCH], y[BATCH], weights[CORNERS][BATCH];
+    struct near_points points;
+    size_t at[NEAR_BATCH];
+    float weights[CORNERS][NEAR_BATCH];
 };
 
 /* The first pixel in or after a cell. The last cell takes all that are left. */
@@ -96,46 +96,49 @@ static vec3 light_of_orphan(const struct spreading *spreading, struct cell *cell
     return extra.light;
 }
 
-WIDE_KERNEL static void hide_corner(const struct edge *edge, vec2 probe, const struct batch *batch,
-                                    float *restrict weights)
+static vec3 far_light(const struct spreading *spreading, struct cell *cell,
+                      const struct batch *batch, int i)
 {
-    vec2 first = edge->a, along = v2_sub(edge->b, first);
-    for (int i = 0, count = (batch->count + 7) & ~7; i < count; i++) {
-        vec2 point = {batch->x[i], batch->y[i]}, a = v2_sub(first, point);
-        bool hidden = rays_meets(a, along, v2_sub(probe, point)) & (v2_cross(a, along) != 0);
-        weights[i] = hidden ? 0 : weights[i];
+    vec3 sum = v3_splat(0);
+    float total = 0;
+    for (int corner = 0; corner < CORNERS; corner++) {
+        sum = v3_madd(sum, cell->light[corner], batch->weights[corner][i]);
+        total += batch->weights[corner][i];
     }
+    return total > 0
+               ? v3_scale(sum, 1 / total)
+               : light_of_orphan(spreading, cell, (vec2){batch->points.x[i], batch->points.y[i]});
 }
 
 static void blend_batch(const struct spreading *spreading, struct cell *cell, struct batch *batch)
 {
     for (int corner = 0; corner < CORNERS; corner++)
-        for (size_t k = 0; cell->probes[corner]->placed && k < cell->edges.count; k++)
-            hide_corner(&cell->edges.items[k], cell->probes[corner]->point, batch,
-                        batch->weights[corner]);
-    for (int i = 0; i < batch->count; i++) {
-        vec3 sum = v3_splat(0);
-        float total = 0;
-        for (int corner = 0; corner < CORNERS; corner++) {
-            sum = v3_madd(sum, cell->light[corner], batch->weights[corner][i]);
-            total += batch->weights[corner][i];
-        }
+        if (cell->probes[corner]->placed)
+            near_hide(&cell->edges, cell->probes[corner]->point, &batch->points,
+                      batch->weights[corner]);
+    struct near_light near;
+    near_sum(spreading->gathering, &cell->edges, &batch->points, &near);
+    for (int i = 0; i < batch->points.count; i++) {
+        vec3 light = {near.light[0][i], near.light[1][i], near.light[2][i]};
+        /* An element that is partly hidden counts whole, so the shares can pass a full turn. */
         spreading->result[batch->at[i]] =
-            total > 0 ? v3_scale(sum, 1 / total)
-                      : light_of_orphan(spreading, cell, (vec2){batch->x[i], batch->y[i]});
+            near.share[i] > 1
+                ? v3_scale(light, 1 / near.share[i])
+                : v3_madd(light, far_light(spreading, cell, batch, i), 1 - near.share[i]);
     }
-    batch->count = 0;
+    batch->points.count = 0;
 }
 
 static void add_pixel(const struct spreading *spreading, const struct cell *cell, int x, int y,
                       struct batch *batch)
 {
-    int i = batch->count++;
+    int i = batch->points.count++;
     vec2 point = raster_point(&spreading->canvas->raster, x, y);
     vec2 place = place_in(spreading, cell, x, y);
     batch->at[i] = canvas_index(spreading->canvas, x, y);
-    batch->x[i] = point.x;
-    batch->y[i] = point.y;
+    batch->points.bounds = rect_grow(i ? batch->points.bounds : rect_empty(), point);
+    batch->points.x[i] = point.x;
+    batch->points.y[i] = point.y;
     for (int corner = 0; corner < CORNERS; corner++) {
         float weight = (corner % 2 ? place.x : 1 - place.x) * (corner / 2 ? place.y : 1 - place.y);
         batch->weights[corner][i] = cell->probes[corner]->placed ? weight + LEAST_WEIGHT : 0;
@@ -150,11 +153,11 @@ static void blend_among_edges(const struct spreading *spreading, struct cell *ce
         for (int x = cell->left; x < cell->right; x++) {
             if (!canvas_is_buried(spreading->canvas, canvas_index(spreading->canvas, x, y)))
                 add_pixel(spreading, cell, x, y, batch);
-            if (batch->count == BATCH)
+            if (batch->points.count == NEAR_BATCH)
                 blend_batch(spreading, cell, batch);
         }
     }
-    if (batch->count)
+    if (batch->points.count)
         blend_batch(spreading, cell, batch);
 }
 
@@ -163,6 +166,7 @@ static void spread_cell(const struct spreading *spreading, struct cell *cell, st
     const struct probe_rows *rows = spreading->rows;
     struct rect area = rect_between(raster_point(&rows->grid, cell->column, cell->row),
                                     raster_point(&rows->grid, cell->column + 1, cell->row + 1));
+    area = rect_widen(area, spreading->gathering->near);
     int placed = 0;
     for (int corner = 0; corner < CORNERS; corner++) {
         size_t at = (size_t)(cell->row + corner / 2 - rows->first) * (size_t)rows->grid.width +

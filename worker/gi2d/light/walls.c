@@ -5,6 +5,8 @@
 #include "worker/gi2d/light/exchange.h"
 
 #define RIM_FLOOR_RAYS 128
+#define NEAR_CELLS 2.0f
+#define MOST_NEAR 16.0f
 
 static bool walls_shine(const struct plane *plane, const struct settings *settings)
 {
@@ -135,6 +137,8 @@ bool walls_view(struct bytes blob, const struct plane *plane, const struct setti
     walls->rims = bundle_exactly(&reader, sizeof(vec3), count);
     gathering->radiance =
         bundle_exactly(&reader, sizeof(vec3), walls_shine(plane, settings) ? count : 0);
+    if (gathering->radiance)
+        gathering->near = minf(NEAR_CELLS * (float)(settings->gi2d.probe_size - 1), MOST_NEAR);
     gathering->floor = bundle_exactly(
         &reader, sizeof(vec3), floor_shines(settings) ? raster_count(&gathering->floor_points) : 0);
     return !reader.broken;
