@@ -28,10 +28,9 @@ bench-upload: all
 	BAKEFARM_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests/farm \
 		/usr/bin/python3 -B $(srcdir)/tests/bench/upload.py $(UPLOAD_FLAGS)
 
-EXTRA_PROGRAMS += tests/bench/crowd
+check_PROGRAMS += tests/bench/crowd
 tests_bench_crowd_SOURCES = tests/bench/crowd.c
 tests_bench_crowd_LDADD = $(FARM_LIBS)
-CLEANFILES += tests/bench/crowd
 
 .PHONY: bench-farm
 bench-farm: all tests/bench/crowd bench-upload

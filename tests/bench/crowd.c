@@ -14,7 +14,6 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define USAGE "usage: crowd PORT WORKERS CHUNK_MS SECONDS IMPORT_PLAN, with " TOKEN_VARIABLE " set"
 #define WARM_UP_SECONDS 2
 #define OUTPUT_BYTES 1024
 #define ANSWER_BYTES 16384
@@ -43,7 +42,7 @@ struct worker {
 };
 
 struct crowd {
-    int port, events;
+    int port, size, seconds, events;
     const char *token, *plan;
     double chunk_seconds, counts_from;
     ARRAY(double) latencies;
@@ -181,8 +180,9 @@ static void listen_to(struct crowd *crowd, struct line *line)
     work(crowd, worker, now);
 }
 
-static void run(struct crowd *crowd, struct worker *workers, int count, int seconds)
+static void run(struct crowd *crowd, struct worker *workers)
 {
+    int count = crowd->size;
     for (int i = 0; i < count; i++) {
         workers[i].number = i;
         open_line(crowd, &workers[i], &workers[i].poll);
@@ -190,7 +190,8 @@ static void run(struct crowd *crowd, struct worker *workers, int count, int seco
         send_poll(crowd, &workers[i]);
     }
     crowd->counts_from = clock_steady() + WARM_UP_SECONDS;
-    for (double now, next_round = 0; (now = clock_steady()) < crowd->counts_from + seconds;) {
+    for (double now, next_round = 0;
+         (now = clock_steady()) < crowd->counts_from + crowd->seconds;) {
         struct epoll_event events[256];
         for (int i = epoll_wait(crowd->events, events, COUNT_OF(events), 2); i-- > 0;)
             listen_to(crowd, events[i].data.ptr);
@@ -205,26 +206,35 @@ static int compare(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+#define AT(member) OPTION_AT(struct crowd, member)
+static const struct option_row rows[] = {
+    {"port", "N", "The server's, on 127.0.0.1", AT(port), 1, UINT16_MAX},
+    {"workers", "N", "How many to simulate (1)", AT(size), 1, 8000},
+    {"chunk-seconds", "N", "How long a chunk takes on average (0)", AT(chunk_seconds), 0, 60},
+    {"seconds", "N", "How long to measure, after a warm-up (1)", AT(seconds), 1, 600},
+    {"plan", "JSON", "What each import returns ([])", AT(plan)},
+    {0},
+};
+
+static const struct program program = {
+    "crowd", "--port N [OPTION...]", "simulate workers",
+    "Simulates workers, and prints their rate and the server's delays as JSON.", .options = rows};
+
 int main(int count, char **arguments)
 {
-    if (count != 6 || !getenv(TOKEN_VARIABLE))
-        errx(EXIT_USAGE, USAGE);
-    struct crowd crowd = {.port = options_integer("PORT", arguments[1], 1, UINT16_MAX),
-                          .events = epoll_create1(0),
-                          .token = getenv(TOKEN_VARIABLE),
-                          .plan = arguments[5],
-                          .chunk_seconds =
-                              options_integer("CHUNK_MS", arguments[3], 0, 60000) / 1e3};
-    int size = options_integer("WORKERS", arguments[2], 1, 8000);
-    int seconds = options_integer("SECONDS", arguments[4], 1, 600);
-    struct worker *workers = mem_alloc((size_t)size, sizeof *workers);
-    run(&crowd, workers, size, seconds);
+    struct crowd crowd = {.size = 1, .seconds = 1, .token = getenv(TOKEN_VARIABLE), .plan = "[]"};
+    options_parse(&program, count, arguments, &crowd);
+    if (!crowd.port || !crowd.token)
+        options_refuse("give --port, and set " TOKEN_VARIABLE);
+    crowd.events = epoll_create1(0);
+    struct worker *workers = mem_alloc((size_t)crowd.size, sizeof *workers);
+    run(&crowd, workers);
 
     size_t done = crowd.latencies.count;
     if (!done)
         errx(EXIT_FAILURE, "no chunk was done");
     qsort(crowd.latencies.items, done, sizeof(double), compare);
-    printf("{\"chunks_per_second\": %f, \"p50\": %f, \"p99\": %f}\n", (double)done / seconds,
+    printf("{\"chunks_per_second\": %f, \"p50\": %f, \"p99\": %f}\n", (double)done / crowd.seconds,
            crowd.latencies.items[done / 2], crowd.latencies.items[done * 99 / 100]);
     free(crowd.latencies.items);
     free(workers);

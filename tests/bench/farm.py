@@ -18,9 +18,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import scaling
-from chaos import kill_at_random
+from chaos import kill_at_random, start_crowd
 from figures import Figure, Figures, peak_megabytes, report, time_of
-from harness import (BUILD, SOURCE, Farm, Gate, descendants, environment, hashes,
+from harness import (BUILD, SOURCE, Farm, Gate, descendants, hashes,
                      install_with_fake_baker, is_running, stage, wait_until)
 
 ROOM = SOURCE / "examples/room.glb"
@@ -84,15 +84,6 @@ def kills() -> Figures:
     wrong = sum(job["state"] != "succeeded" or hashes(job) != calm for job in ended)
     yield Figure("Jobs lost or changed by 100 kills, of 100 real bakes", wrong, most=0)
     yield Figure(f"The slowest answer after {len(starts)} restarts", max(starts), "s", 2)
-
-
-def start_crowd(farm: Farm, workers: int, chunk_ms: int, seconds: int,
-                chunks: int) -> "subprocess.Popen[bytes]":
-    """It plans a stage of `chunks` for each job."""
-    plan = json.dumps([stage("bake", chunks, ["import"], units=1)])
-    return subprocess.Popen(
-        [BUILD / "tests/bench/crowd", *map(str, (farm.port, workers, chunk_ms, seconds)), plan],
-        stdout=subprocess.PIPE, env=environment(BAKEFARM_TOKEN=farm.token))
 
 
 def finish_crowd(crowd: "subprocess.Popen[bytes]") -> dict[str, float]:

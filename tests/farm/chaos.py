@@ -1,8 +1,10 @@
-"""A stream of jobs on a farm whose processes are killed at random, for tests and benchmarks."""
+"""Crowds of workers, and streams of jobs among random kills, for tests and benchmarks."""
+import json
 import random
+import subprocess
 import time
 
-from harness import artifact, stage
+from harness import BUILD, artifact, environment, stage
 
 
 def pipeline(chunks=4, **middle):
@@ -10,6 +12,15 @@ def pipeline(chunks=4, **middle):
     return {"outputs": [{"name": "mesh", "size": 1_500_000}], "plan": [
         stage("bake", chunks, ["import"], outputs=[{"name": "light", "size": 700_000}], **middle),
         stage("write", 1, ["bake"], outputs=[artifact("result")])]}
+
+
+def start_crowd(farm, workers, chunk_ms, seconds, chunks, **streams):
+    """Simulated workers, which plan a stage of `chunks` for each job."""
+    plan = json.dumps([stage("bake", chunks, ["import"], units=1)])
+    return subprocess.Popen(
+        [BUILD / "tests/bench/crowd", f"--port={farm.port}", f"--workers={workers}",
+         f"--chunk-seconds={chunk_ms / 1000}", f"--seconds={seconds}", f"--plan={plan}"],
+        stdout=subprocess.PIPE, env=environment(BAKEFARM_TOKEN=farm.token), **streams)
 
 
 def kill_at_random(farm, kills, seed, submit=lambda farm: farm.submit(pipeline(8))):

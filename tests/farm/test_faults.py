@@ -11,7 +11,7 @@ import sys
 import threading
 import unittest
 
-from chaos import pipeline
+from chaos import pipeline, start_crowd
 from harness import (FarmTest, artifact, descendants, environment, hashes, is_running, stage,
                      wait_until)
 
@@ -222,7 +222,20 @@ class Workers(FarmTest):
         self.assertEqual(farm.get("/farm").json["chunks_lost_total"], 0)
 
 
-class Power(FarmTest):
+class Crashes(FarmTest):
+    def test_a_server_killed_while_it_groups_commits_finishes_every_chunk_once(self):
+        farm = self.farm(0)
+        jobs = [farm.submit({"job": index}) for index in range(2)]
+        with start_crowd(farm, 40, 10, 120, 600, stderr=subprocess.DEVNULL):
+            wait_until(lambda: farm.get("/farm").json["chunks_done_total"] > 300, "it is busy")
+            farm.kill(farm.server)
+        farm.start_server()
+        with start_crowd(farm, 40, 10, 120, 600) as crowd:
+            states = [farm.wait(job)["state"] for job in jobs]
+            crowd.kill()
+        self.assertEqual(states, ["succeeded"] * 2)
+        self.assertEqual(farm.get("/farm").json["chunks_done_total"], 2 * 601)
+
     def test_a_job_is_on_the_disk_before_it_is_acknowledged(self):
         farm, trace = self.farm(0), self.folder / "trace"
         if not shutil.which("strace"):
