@@ -115,7 +115,7 @@ static bool draw(struct bytes bytes, struct picture *picture, struct error *erro
     struct panels panels = panels_new(LIGHTGRID_SIDES, 3, width, height);
     for (size_t cell = 0; cell < width * height; cell++)
         for (int side = 0; side < LIGHTGRID_SIDES; side++)
-            panels_paint(&panels, (size_t)(side / 2 + side % 2 * 3), cell % width,
+            panels_paint(&panels, (size_t)side / 2 + (size_t)side % 2 * 3, cell % width,
                          height - 1 - cell / width, 0, lightgrid_decode(&file, cell, side));
     *picture = panels.picture;
     return true;

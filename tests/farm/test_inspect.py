@@ -115,7 +115,8 @@ class Inspect(CommandTest):
                 done = self.command("inspect", self.put(name, data), "-o", "out.png", status=1)
                 self.assertRegex(done.stderr, f"{name}: .*{message}")
                 self.assertFalse((self.folder / "out.png").exists())
-        self.assertIn("lost.dat", self.command("sample", "lost.dat", "0", "0", "0", status=1).stderr)
+        self.assertIn("lost.dat",
+                      self.command("sample", "lost.dat", "0", "0", "0", status=1).stderr)
         self.assertIn("Y must be a number",
                       self.command("sample", "a.dat", "0", "1,5", "0", status=1).stderr)
 
