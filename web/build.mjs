@@ -21,15 +21,6 @@ const TYPES = {
   ".zip": "application/zip",
 };
 
-/** Far more of three.js can be left out of its sources than of its own bundle. */
-const threeFromSource = {
-  name: "three-from-source",
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^three$/ }, ({ resolveDir, kind }) =>
-      bundler.resolve("three/src/Three.js", { resolveDir, kind }),
-    ),
-};
-
 /** Gives the names of the entry's script and its styles. */
 async function bundle(entry, options) {
   const { metafile } = await build({
@@ -40,7 +31,6 @@ async function bundle(entry, options) {
     minify: true,
     target: "es2022",
     metafile: true,
-    plugins: [threeFromSource],
     ...options,
   });
   const [path, output] = Object.entries(metafile.outputs).find(

@@ -117,7 +117,7 @@ START_TEST(the_live_preview_repeats_and_changes_no_artifact)
     struct run without = run_on(1, "", 1, 2), first = run_on(1, ", 'live_preview': true", 1, 1),
                second = run_on(1, ", 'live_preview': true", 2, 3);
     ck_assert_uint_eq(without.previews.count, 0);
-    ck_assert_uint_eq(first.previews.count, 4);
+    ck_assert_uint_eq(first.previews.count, 5);
     ck_assert_uint_eq(first.artifacts.count, without.artifacts.count);
     assert_same_outputs(first.artifacts.items, without.artifacts.items, first.artifacts.count);
     assert_same_outputs(first.previews.items, second.previews.items, first.previews.count);

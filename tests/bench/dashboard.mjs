@@ -11,7 +11,10 @@ const PAGE_JOBS = 24;
 const SENDERS = 8;
 
 const { values: options } = parseArgs({
-  options: { jobs: { type: "string", default: "10000" }, size: { type: "string", default: "2048" } },
+  options: {
+    jobs: { type: "string", default: "10000" },
+    size: { type: "string", default: "2048" },
+  },
 });
 if (!process.env.BAKEFARM_SCENES) skip("set BAKEFARM_SCENES to the folder that holds bench/");
 const scene = (name) => [name, readFileSync(join(process.env.BAKEFARM_SCENES, "bench", name))];
@@ -20,7 +23,9 @@ function report(name, figure, target, unit, remark = "") {
   const verdict = figure <= target ? "ok" : "MISSED";
   if (figure > target) process.exitCode = 1;
   const shown = `${figure.toFixed(unit === "s" ? 2 : 1)} ${unit}`.padStart(9);
-  console.log(`${name.padEnd(44)}${shown}  target ${`${target} ${unit}`.padEnd(7)} ${verdict}  ${remark}`);
+  console.log(
+    `${name.padEnd(44)}${shown}  target ${`${target} ${unit}`.padEnd(7)} ${verdict}  ${remark}`,
+  );
 }
 
 /** Cancelled, so that no worker takes them. */
@@ -52,13 +57,20 @@ async function measure(farm, page, level) {
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const busy = async () =>
-    (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")
-      .value;
+    (await session.send("Performance.getMetrics")).metrics.find(
+      ({ name }) => name === "TaskDuration",
+    ).value;
   const time = async (name, target, step) => {
     const [before, start] = [await busy(), performance.now()];
     await step();
     const seconds = (performance.now() - start) / 1000;
-    report(name, seconds, target, "s", `(the page's thread: ${((await busy()) - before).toFixed(2)} s)`);
+    report(
+      name,
+      seconds,
+      target,
+      "s",
+      `(the page's thread: ${((await busy()) - before).toFixed(2)} s)`,
+    );
   };
   const go = (path) => page.evaluate((hash) => (location.hash = hash), path);
   const show = (name, path, target, ready = ".segments") =>
@@ -70,7 +82,10 @@ async function measure(farm, page, level) {
 
   await time(`The list of ${options.jobs} jobs, with thumbnails`, 1, async () => {
     await page.goto(`${farm.url}#token=${farm.token}`);
-    await page.waitForFunction((n) => document.querySelectorAll(".jobs img").length === n, PAGE_JOBS);
+    await page.waitForFunction(
+      (n) => document.querySelectorAll(".jobs img").length === n,
+      PAGE_JOBS,
+    );
   });
   await time("A search that finds the oldest", 0.3, async () => {
     await go("#/?search=level 0.");
@@ -113,7 +128,13 @@ try {
   const { stages } = level.timings;
   const preview = stages.find(({ name }) => name === "live-preview").baker_seconds;
   const all = stages.reduce((sum, stage) => sum + stage.baker_seconds, 0);
-  report("The live preview's share of zdm2's bake", (100 * preview) / all, 2, "%", `(${preview} s)`);
+  report(
+    "The live preview's share of zdm2's bake",
+    (100 * preview) / all,
+    2,
+    "%",
+    `(${preview} s)`,
+  );
 
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   page.setDefaultTimeout(120_000);

@@ -166,6 +166,8 @@ test("a click on a cube gives the bytes of its cell", async () => {
   const up = page.locator(".pairs div", { hasText: "+Y" }).locator("dd");
   assert.equal(await up.textContent(), `${red}  ${green}  ${blue}`);
   assert.ok(red > 200);
+  const height = page.locator(".pairs div", { hasText: "Position" }).locator("dd");
+  assert.equal((await height.textContent()).split("  ")[1], "1");
 });
 
 test("each kind of probe lights the test object, which can be dragged", async () => {

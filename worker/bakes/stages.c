@@ -28,6 +28,7 @@ static const struct {
     {"survey", survey_run},
     {"bounce", bounce_run},
     {"live-preview", live_preview_run},
+    {"live-ground", live_preview_run_ground},
     {"atlas", lightmap_run_atlas},
     {"patches", lightmap_run_patches},
     {"texels", lightmap_run_texels},

@@ -129,7 +129,7 @@ export interface Manifest {
   lightgrid?: {
     file: string;
     corner: [number, number];
-    ground_level: number;
+    ground_level?: number;
     layout: "cube" | "wiki";
   };
   volume?: { counts: Triple; first: Triple; spacing: Triple; sh?: string; points?: string };

@@ -1,6 +1,6 @@
 // Paints the part of a picture that is in view, and pans and zooms it.
 import { type Point, watchGestures } from "../ui/gestures";
-import { halfToNumber, type Picture, pixelOffset } from "./picture";
+import { halfToNumber, type Picture } from "./picture";
 
 const GAMMA = 2.2;
 const MOST_PIXELS_A_TEXEL = 96;
@@ -160,13 +160,13 @@ export class Easel {
     const [left, top] = [x * devicePixelRatio, y * devicePixelRatio];
     const across = picture.width / (width * devicePixelRatio);
     const down = (picture.height * this.aspect) / (width * devicePixelRatio);
-    const channel = this.look?.channel ?? -1;
+    const channel = picture.channels === 1 ? 0 : (this.look?.channel ?? -1);
     const [red, green, blue] = channel < 0 ? [0, 1, 2] : [channel, channel, channel];
     const [source, target] = [picture.data, image.data];
     for (let row = 0; row < image.height; row++) {
       const line = Math.floor((row + 0.5 - top) * down);
       if (line < 0 || line >= picture.height) continue;
-      const start = pixelOffset(picture, 0, line);
+      const start = 4 * line * picture.width;
       for (let column = from; column < to; column++) {
         const texel = Math.floor((column + 0.5 - left) * across);
         if (texel < 0 || texel >= picture.width) continue;

@@ -1,14 +1,12 @@
 // Decoding a job's images.
 
-/** RGBA, as bytes, halves or floats. */
+/** Four bytes, halves or floats a pixel, from the top row. */
 export interface Picture {
   width: number;
   height: number;
   data: Uint8Array | Uint16Array | Float32Array;
   /** How many of the channels the file has. */
   channels: number;
-  /** The first row is the bottom one. */
-  flipped: boolean;
 }
 
 const PNG_COLOR_TYPE_AT = 25;
@@ -20,7 +18,7 @@ export function halfToNumber(half: number): number {
   return half >> 15 ? -size : size;
 }
 
-/** On a thread of its own, as a large page takes a second. */
+/** On a thread of its own, so that the page stays alive. */
 export function decodeExr(file: Blob): Promise<Picture> {
   const worker = new Worker(EXR_WORKER_URL);
   return new Promise<Picture>((resolve, reject) => {
@@ -63,16 +61,11 @@ export async function decodePng(file: Blob): Promise<Picture> {
   const [type = 0] = new Uint8Array(await file.slice(PNG_COLOR_TYPE_AT, 32).arrayBuffer());
   const channels = PNG_CHANNELS[type] ?? 3;
   const data = channels === 4 ? readWithAlpha(bitmap) : readOpaque(bitmap);
-  return { width: bitmap.width, height: bitmap.height, data, channels, flipped: false };
-}
-
-/** Where a pixel starts in `data`. Rows count from the top. */
-export function pixelOffset({ width, height, flipped }: Picture, x: number, y: number): number {
-  return 4 * ((flipped ? height - 1 - y : y) * width + x);
+  return { width: bitmap.width, height: bitmap.height, data, channels };
 }
 
 export function pixelAt(picture: Picture, x: number, y: number): number[] {
-  const start = pixelOffset(picture, x, y);
+  const start = 4 * (y * picture.width + x);
   const values = [...picture.data.subarray(start, start + picture.channels)];
   return picture.data instanceof Uint16Array ? values.map(halfToNumber) : values;
 }

@@ -24,7 +24,10 @@ interface Place {
 }
 
 function hasLevel({ previews, artifacts }: Job): boolean {
-  return [...previews, ...artifacts].some(({ name }) => /\.(glb|probe|dat|bin)$/.test(name));
+  return (
+    previews.some(({ name }) => name === "view.json") ||
+    artifacts.some(({ name }) => /\.(glb|probe|dat|bin)$/.test(name))
+  );
 }
 
 /** The first is shown unless the URL names another. */
@@ -76,7 +79,9 @@ function Shown({ job, tab: asked, query }: Place & { job: Job }): VNode {
             {job.warnings.length > 0 && (
               <button
                 class="plain"
-                onClick={() => document.querySelector(".warnings")?.scrollIntoView({ behavior: "smooth" })}
+                onClick={() =>
+                  document.querySelector(".warnings")?.scrollIntoView({ behavior: "smooth" })
+                }
               >
                 <WarningCount job={job} />
               </button>

@@ -63,7 +63,10 @@ function Form({ start, dropped, onTaken }: Dropping & { start: Start }): VNode {
   const [uploads, setUploads] = useState(start.uploads);
   const [changed, setChanged] = useState(start.changed);
   const [name, setName] = useState(() => {
-    const sceneName = start.uploads.find(({ role }) => role === "scene")?.path.split("/").pop();
+    const sceneName = start.uploads
+      .find(({ role }) => role === "scene")
+      ?.path.split("/")
+      .pop();
     return earlier && earlier.name !== sceneName ? earlier.name : "";
   });
   const [sent, setSent] = useState<number | null>(null);

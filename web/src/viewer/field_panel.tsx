@@ -26,7 +26,7 @@ function indicesIn({ count, lattice }: Field, layer: number): number[] {
 function firstLayer({ count, lattice }: Field, { rig }: Viewport): number {
   if (!lattice || (count <= MOST_AT_FIRST && !rig.flying)) return ALL;
   const place = rig.target;
-  if (rig.flying) place.y -= 0.12 * rig.distance;
+  if (rig.flying) place.y = rig.camera.position.y - 0.08 * rig.distance;
   return lattice.cell(lattice.nearest(place))[1];
 }
 

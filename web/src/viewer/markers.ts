@@ -51,7 +51,9 @@ void main() {
   vec3 normal = start - sight * sqrt(max(1.0 - dot(at, at), 0.0));
 #endif
   if (!hit && (chosen == 0.0 || abs(length(at) - 1.27) > 0.13)) discard;
-  gl_FragColor = vec4(hit ? display(0.7 * linearLight(seen(normal))) : vec3(1.0, 0.68, 0.13), 1.0);
+  // A sphere is lit like the wall behind it, so it gets a dark outline.
+  float outline = TERMS == 6 || dot(at, at) < 0.8 ? 1.0 : 0.6;
+  gl_FragColor = vec4(hit ? outline * display(0.7 * linearLight(seen(normal))) : vec3(1.0, 0.68, 0.13), 1.0);
 }`;
 
 export class Markers {

@@ -30,8 +30,6 @@ async function exrPage(file: Promise<Blob>, exposure: number): Promise<Omit<Page
         DataUtils.toHalfFloat(Math.min((data[i] ?? 0) * exposure, LARGEST_HALF)),
       );
   const light = filtered(new DataTexture(halves, width, height, RGBAFormat, HalfFloatType));
-  // The decoder gives the bottom row first.
-  light.flipY = true;
   return { light, unit: isHalf ? 1 : 1 / exposure };
 }
 

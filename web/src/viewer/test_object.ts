@@ -10,7 +10,7 @@ import {
 } from "three";
 
 import type { ShadowLight } from "../api/types";
-import { decodeExr, pixelOffset } from "../images/picture";
+import { decodeExr } from "../images/picture";
 import { BASES, type Field, FIELD_GLSL } from "./fields/field";
 import type { Fetch } from "./preview";
 import { DISPLAY_GLSL, type Exposure } from "./shading";
@@ -115,10 +115,7 @@ export async function loadShadow(fetch: Fetch, light: ShadowLight): Promise<Shad
   const data = new Float32Array(size * size * faces.length);
   let filled = 0;
   for (const picture of await Promise.all(faces.map(({ exr }) => fetch(exr).then(decodeExr)))) {
-    for (let y = 0; y < size; y++) {
-      const row = pixelOffset(picture, 0, y);
-      for (let x = 0; x < size; x++) data[filled++] = picture.data[row + 4 * x] ?? 1;
-    }
+    for (let i = 0; i < size * size; i++) data[filled++] = picture.data[4 * i] ?? 1;
   }
   const depths = new DataArrayTexture(data, size, size, faces.length);
   Object.assign(depths, { format: RedFormat, type: FloatType, needsUpdate: true });

@@ -7,7 +7,7 @@ import { type Api, jobPath } from "../api/client";
 import { useConnection, useLoad } from "../api/hooks";
 import { isActive, type Job, type Manifest } from "../api/types";
 import { loadBaked } from "./baked";
-import { fileField, jobFields } from "./fields/sources";
+import { fileField, type Grounds, jobFields } from "./fields/sources";
 import type { Lighting } from "./object_panel";
 import { type Fetch, loadPreview, loadSketch } from "./preview";
 import { roughLight } from "./rough_light";
@@ -15,9 +15,9 @@ import type { Exposure } from "./shading";
 import { loadShadow } from "./test_object";
 import { type Content, Viewer } from "./viewer";
 
-function lightingOf(fetch: Fetch, manifest: Manifest): Lighting {
+function lightingOf(fetch: Fetch, manifest: Manifest, grounds: Grounds): Lighting {
   return {
-    fields: jobFields(fetch, manifest),
+    fields: jobFields(fetch, manifest, grounds),
     shadows: (manifest.shadowmap?.lights ?? []).map((light) => ({
       light,
       load: () => loadShadow(fetch, light),
@@ -41,7 +41,12 @@ async function loadJob(
       ? api.get<Manifest>(jobPath(job.id, "artifacts", "manifest.json"), signal)
       : undefined,
   ]);
-  const lighting = manifest && lightingOf(artifacts, manifest);
+  const grounds: Grounds = async () => {
+    if (!preview || !hasPreview(job, "ground.bin")) return undefined;
+    const heights = new Float32Array(await (await previews("ground.bin")).arrayBuffer());
+    return Array.from(heights, (height) => height + preview.view.origin[1]);
+  };
+  const lighting = manifest && lightingOf(artifacts, manifest, grounds);
   if (manifest?.lightmap?.scene) {
     const rough =
       preview?.light ?? roughLight(new Float32Array(), new Vector3(), 0, manifest.exposure ?? 1);
@@ -56,8 +61,8 @@ async function loadJob(
   return { preview, lighting, level, note, firstField: lighting?.fields[0]?.key };
 }
 
-function hasPreview(job: Job): boolean {
-  return job.previews.some(({ name }) => name === "view.json");
+function hasPreview(job: Job, wanted = "view.json"): boolean {
+  return job.previews.some(({ name }) => name === wanted);
 }
 
 export function JobViewer(props: {

@@ -5,6 +5,7 @@
 #include "worker/bakes/lightgrid/request.h"
 #include "worker/bakes/lightgrid/wiki.h"
 #include "worker/bakes/loaded.h"
+#include "worker/bakes/preview/live_preview.h"
 #include "worker/bakes/survey.h"
 #include "worker/base/bundle.h"
 #include "worker/task/plan.h"
@@ -46,6 +47,7 @@ bool lightgrid_plan(struct task *task, struct error *error)
             &(struct stage){.name = "ground", .activity = "Finding the ground", .cost = 4 * all});
         need_scene(stage);
         grid_request_need(stage, &request);
+        live_preview_plan_ground(task->plan, settings);
     }
     stage = lattice_plan(task->plan, "cells", "Baking cell", &lattice, &task->loaded->geometry,
                          settings);

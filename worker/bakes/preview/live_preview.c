@@ -4,6 +4,7 @@
 #include "worker/bakes/preview/sketch.h"
 #include "worker/bakes/preview/thumbnail.h"
 #include "worker/bakes/survey.h"
+#include "worker/base/bundle.h"
 #include "worker/task/plan.h"
 
 enum {
@@ -60,5 +61,25 @@ bool live_preview_run(struct task *task, struct error *error)
     sketch_emit(task, &world->surfaces, description);
     task_emit(task, "preview/view.json", task_json_text(description));
     json_decref(description);
+    return true;
+}
+
+void live_preview_plan_ground(json_t *plan, const struct settings *settings)
+{
+    struct stage stage = {.name = "live-ground", .activity = "Finding the ground", .cost = 1};
+    if (settings->live_preview)
+        plan_need(plan_add(plan, &stage), "ground", "heights");
+}
+
+bool live_preview_run_ground(struct task *task, struct error *error)
+{
+    size_t count;
+    const float *heights =
+        bundle_next(&(struct bundle_reader){.rest = task_input(task, "ground", "heights")},
+                    sizeof *heights, &count);
+    if (!heights)
+        return task_bad_input("ground", error);
+    task_emit(task, "preview/ground.bin",
+              (struct buffer){mem_copy(heights, count, sizeof *heights), count * sizeof *heights});
     return true;
 }

@@ -1,4 +1,6 @@
 // The fields that a job or a file has. Each is read when it is first wanted.
+import type { Vector3 } from "three";
+
 import type { Manifest } from "../../api/types";
 import type { Fetch } from "../preview";
 import type { Field } from "./field";
@@ -19,7 +21,10 @@ function source(key: string, name: string, read: () => Promise<Field>): FieldSou
   return { key, name, load: async () => (field ??= await read()) };
 }
 
-export function jobFields(fetch: Fetch, manifest: Manifest): FieldSource[] {
+/** Gives each cell's ground, if the job's preview has them. */
+export type Grounds = () => Promise<number[] | undefined>;
+
+export function jobFields(fetch: Fetch, manifest: Manifest, grounds: Grounds): FieldSource[] {
   const { probes, volume, lightgrid, exposure = 1 } = manifest;
   const { sh, points } = volume ?? {};
   const bytes = async (name: string): Promise<ArrayBuffer> => (await fetch(name)).arrayBuffer();
@@ -41,8 +46,12 @@ export function jobFields(fetch: Fetch, manifest: Manifest): FieldSource[] {
     lightgrid &&
       source("grid", "Light grid", async () => {
         const [x, z] = lightgrid.corner;
-        const height = lightgrid.ground_level + manifest.settings.lightgrid.sample_height;
-        return readGrid(await bytes(lightgrid.file), exposure, [x, height, z], lightgrid.layout);
+        const [file, heights] = await Promise.all([bytes(lightgrid.file), grounds()]);
+        const grid = readGrid(file, exposure, [x, 0, z], lightgrid.layout);
+        const above = manifest.settings.lightgrid.sample_height;
+        const position = (cell: number): Vector3 =>
+          grid.position(cell).setY((heights?.[cell] ?? lightgrid.ground_level ?? 0) + above);
+        return { ...grid, position };
       }),
   ].filter((made) => typeof made === "object");
 }
