@@ -64,7 +64,7 @@ export function yard() {
 function addMat(scene, arrays) {
   const add = (list, item) => list.push(item) - 1;
   const draco = { bufferView: add(arrays, DRACO_QUAD), attributes: { POSITION: 0 } };
-  const corners = { componentType: 5126, type: "VEC3", count: 4, min: [0, 0, -1], max: [1, 0, 0] };
+  const corners = { componentType: 5126, type: "VEC3", count: 4, min: [0, 0, 0], max: [1, 0, 1] };
   const primitive = {
     attributes: { POSITION: add(scene.accessors, corners) },
     indices: add(scene.accessors, { componentType: 5123, type: "SCALAR", count: 6 }),
@@ -72,7 +72,7 @@ function addMat(scene, arrays) {
     extensions: { KHR_draco_mesh_compression: draco },
   };
   const mesh = add(scene.meshes, { primitives: [primitive] });
-  const node = { mesh, translation: [-2, 0.05, 3], extras: { lightmap: false } };
+  const node = { mesh, translation: [-2, 0.05, 2], extras: { lightmap: false } };
   scene.scenes[0].nodes.push(add(scene.nodes, node));
   scene.extensionsUsed = scene.extensionsRequired = ["KHR_draco_mesh_compression"];
 }

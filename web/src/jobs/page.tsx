@@ -138,7 +138,7 @@ export function JobPage({ id, ...place }: Place & { id: string }): VNode {
   if (job === undefined) return <Busy>Loading…</Busy>;
   return (
     <Empty icon="search" title="There is no such job">
-      It was deleted, or belongs to another project. <a href={link("")}>Go to the jobs</a>
+      <p>It was deleted, or belongs to another project.</p> <a href={link("")}>Go to the jobs</a>
     </Empty>
   );
 }

@@ -98,7 +98,8 @@ static void look_inside(const struct world *world, const struct rooms *rooms, st
     }
 }
 
-/* Frames where the triangles are, not their area, so that a vast ground does not count. */
+/* Frames the scene or, if that is far smaller, where most of its triangles are: the ground may be
+ * vast. */
 static struct camera look_from_above(const struct geometry *geometry)
 {
     float places[3][FRAMED_TRIANGLES], low[3], high[3];
@@ -113,9 +114,13 @@ static struct camera look_from_above(const struct geometry *geometry)
         low[axis] = places[axis][FRAMED_TRIANGLES / 50];
         high[axis] = places[axis][FRAMED_TRIANGLES - 1 - FRAMED_TRIANGLES / 50];
     }
-    vec3 middle = v3_lerp(v3_from(low), v3_from(high), 0.5f);
-    float size = maxf(v3_length(v3_sub(v3_from(high), v3_from(low))),
-                      0.01f * v3_length(box_size(geometry->bounds)));
+    struct box box = {v3_from(low), v3_from(high)};
+    float size = v3_length(box_size(box)), whole = v3_length(box_size(geometry->bounds));
+    if (size > 0.4f * whole || !(size > 0)) {
+        box = geometry->bounds;
+        size = whole;
+    }
+    vec3 middle = v3_lerp(box.min, box.max, 0.5f);
     return (struct camera){v3_madd(middle, (vec3){0.42f, 0.5f, 0.62f}, size), middle, false};
 }
 
