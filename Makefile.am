@@ -16,7 +16,11 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md docs
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs examples
+
+# Folders are distributed whole, but not what running their scripts left in them.
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec chmod -R u+w {} + -exec rm -r {} +
 
 include common/Makefile.inc
 include worker/Makefile.inc

@@ -1,22 +1,23 @@
 EXTRA_DIST += \
 	.clang-format \
 	.clang-tidy \
+	.dockerignore \
 	.flake8 \
-	deploy/common.sh \
-	deploy/nginx.conf \
-	deploy/kubernetes \
-	deploy/packages \
-	deploy/run \
-	deploy/slurm \
-	deploy/tally.py \
-	deploy/test \
-	examples/crypt.json \
-	examples/room.glb \
-	examples/room.json \
-	examples/room.py
+	.yamllint \
+	debian/changelog \
+	debian/control \
+	debian/copyright \
+	debian/docs \
+	debian/examples \
+	debian/lintian-overrides \
+	debian/rules \
+	debian/source \
+	deploy
 
 # `make lint` runs every linter and type checker over all code; `make lint-NAME` runs one.
-LINTERS = clang-format clang-tidy eslint tsc flake8 mypy shellcheck
+# Debian has no actionlint, so it runs only where it is on PATH. The slowest comes last.
+LINTERS = clang-format eslint tsc flake8 mypy shellcheck yamllint \
+	$(notdir $(shell command -v actionlint)) clang-tidy
 .PHONY: lint list-linters $(LINTERS:%=lint-%)
 lint: $(LINTERS:%=lint-%)
 list-linters:
@@ -30,11 +31,12 @@ llvm_tool = $(firstword $(shell command -v $(1)-14) $(1))
 lint-clang-format:
 	cd $(srcdir) && $(call llvm_tool,clang-format) --dry-run --Werror $(filter %.c %.cc %.cpp %.h,$(CODE))
 
-# One target a file, so that make -j shares them out.
+# One target a file, so that make -j shares them out. Huge pages spare the analyzer some time.
 lint-clang-tidy:
 	$(MAKE) $(addprefix tidy/,$(filter %.c %.cc %.cpp,$(CODE)))
 LIBRARY_FLAGS = $(filter -I% -D%,$(foreach name,$(filter %_CFLAGS %_CPPFLAGS,$(.VARIABLES)),$($(name))))
 tidy/%: $(BUILT_SOURCES) $(WEB_BUNDLE)
+	GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 \
 	$(call llvm_tool,clang-tidy) --quiet $(srcdir)/$* -- $(DEFS) -I. $(LIBRARY_FLAGS) \
 		$(filter -std=%,$(if $(filter %.c,$*),$(AM_CFLAGS),$(AM_CXXFLAGS)))
 
@@ -52,3 +54,8 @@ lint-mypy:
 
 lint-shellcheck:
 	cd $(srcdir) && grep -lIE '^#(!.*[/ ](ba)?sh$$| shellcheck shell=)' $(CODE) | xargs shellcheck -x
+
+lint-yamllint:
+	cd $(srcdir) && yamllint --strict $(filter %.yaml %.yml,$(CODE))
+lint-actionlint:
+	cd $(srcdir) && actionlint examples/ci/github.yml

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What deploy/run and deploy/test share. They source it from the top of the tree.
+# What the scripts beside it share. They source it from the top of the tree.
 
 say() {
     printf '==> %s\n' "$*"
@@ -61,16 +61,14 @@ make_in() {
     make --no-print-directory -j"$(nproc)" -C "$@"
 }
 
-# build_in FOLDER [CONFIGURE OPTION]...; once configured, make keeps the folder up to date.
-build_in() {
+# configure_in FOLDER [OPTION]...; once configured, make keeps the folder up to date.
+configure_in() {
     local folder=$1 top
     shift
     [[ -f configure && -f Makefile.in ]] || autoreconf -i || return
-    if [[ ! -f $folder/Makefile ]]; then
-        mkdir -p "$folder"
-        # Relative, because automake refuses a source path that holds a space.
-        top=$(realpath --relative-to="$folder" .)
-        (cd "$folder" && "$top/configure" --quiet "$@") || return
-    fi
-    make_in "$folder"
+    [[ ! -f $folder/Makefile ]] || return 0
+    mkdir -p "$folder"
+    # Relative, because automake refuses a source path that holds a space.
+    top=$(realpath --relative-to="$folder" .)
+    (cd "$folder" && "$top/configure" --quiet "$@")
 }

@@ -1,9 +1,9 @@
 """Count the results that `make check` left in build folders, and show the logs of failed tests.
 
-    tally.py PASSED FAILED FOLDER...
+    tally.py FOLDER...
 
-PASSED and FAILED count other checks, to be added. A test program that ran in several folders
-counts once, by its worst run. The exit status is 1 if anything failed.
+A test program that ran in several folders counts once, by its worst run. The exit status is 1 if
+anything failed.
 """
 import re
 import sys
@@ -44,7 +44,7 @@ def count_program(record: str, log: str) -> Count:
     return cases._replace(failed=max(cases.failed, 1))
 
 
-def main(passed: str, failed: str, *folders: str) -> int:
+def main(*folders: str) -> int:
     runs: dict[Path, list[Count]] = {}
     for folder in folders:
         for record in sorted(Path(folder).rglob("*.trs")):
@@ -56,7 +56,7 @@ def main(passed: str, failed: str, *folders: str) -> int:
                 print(f"==> Failed: {log_path}\n{log}")
     worst = [max(counts, key=lambda count: (count.failed, count.passed))
              for counts in runs.values()]
-    result = Count(*map(sum, zip(Count(int(passed), int(failed)), *worst)))
+    result = Count(*map(sum, zip(*worst)))
     print(f"{result.passed} passed, {result.failed} failed, {result.skipped} skipped")
     return 1 if result.failed else 0
 
