@@ -249,7 +249,7 @@ static bool make_round(struct build *build)
 
 static bool bake_stale(struct build *build)
 {
-    while (submit_waiting(build)) {
+    while (session_check_going(build->session, build->error) && submit_waiting(build)) {
         struct level *level = first_running(build);
         if (!level)
             return true;

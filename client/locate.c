@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unicase.h>
 #include <uninorm.h>
+#include <unistd.h>
 #include <unistr.h>
 
 /* A scene saved in a home folder should not set off a search of the whole disk. */
@@ -243,4 +244,16 @@ char *locator_find(struct locator *locator, const char *scene, const char *refer
         name = search(locator, written);
     free(written);
     return name;
+}
+
+char *locate_alike(const char *path)
+{
+    char *here = access(path, F_OK) == 0 ? NULL : getcwd(NULL, 0);
+    char *whole = here ? mem_format("%s/%s", *path == '/' ? "" : here, path) : NULL;
+    char *name = whole ? walk(&(struct locator){.root = "/"}, whole) : NULL;
+    char *found = mem_format("%s%s", name ? "/" : "", name ? name : path);
+    free(name);
+    free(whole);
+    free(here);
+    return found;
 }

@@ -21,3 +21,7 @@ char *locator_find(struct locator *locator, const char *scene, const char *refer
 
 /* The path of the file with this name. The caller frees it. */
 char *locator_path(const struct locator *locator, const char *name);
+
+/* For a path that the user wrote, anywhere: it, or if there is no such file the only one that
+ * differs just in letter case or the form of accents. The caller frees it. */
+char *locate_alike(const char *path);

@@ -1,5 +1,6 @@
 #include "client/project.h"
 
+#include "client/locate.h"
 #include "common/file.h"
 #include "common/protocol.h"
 #include "common/settings.h"
@@ -52,7 +53,9 @@ static const char *locate(const struct loader *loader, const char *written)
     char *name = mem_format("%s", written);
     for (char *at = name; (at = strchr(at, '\\'));)
         *at = '/';
-    const char *path = keep(loader, file_beside(loader->path, name));
+    char *exact = file_beside(loader->path, name);
+    const char *path = keep(loader, locate_alike(exact));
+    free(exact);
     free(name);
     return path;
 }

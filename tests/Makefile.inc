@@ -20,4 +20,5 @@ include tests/web/Makefile.inc
 include tests/targets/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/deploy/Makefile.inc
+include tests/docs/Makefile.inc
 include tests/fuzz/Makefile.inc

@@ -1,14 +1,16 @@
 #!/usr/bin/python3
 """Runs the commands in the README, the guides and the CI recipes.
 
-A block that opens with "```sh test" is run, and one with "```sh full" too under BAKEFARM_FULL=1.
-A page's blocks are one script, which must not fail or leave a failed job. It runs in a folder with
-examples/, a tiny level.glb and the other files of `furnish`. 127.0.0.1:8420 stands for a farm of
-its own, whose data is in farm/ and out/farm/. The variables of `Commands.run_script` are set."""
+A block that opens with "```sh test" is run, with small lightmaps. Under BAKEFARM_FULL=1 it is run
+as written, and so is one with "```sh full". A page's blocks are one script, which must not fail or
+leave a failed job. It runs in a folder with examples/, a tiny level.glb and the other files of
+`furnish`, and has the variables of `Commands.run_script`. 127.0.0.1:8420 stands for a farm of its
+own, whose token is in farm/ and out/farm/."""
 import json
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -24,9 +26,10 @@ from tiny_level import write_tiny_level  # noqa: E402
 
 FULL = os.environ.get("BAKEFARM_FULL")
 RECIPES = SOURCE / "examples/ci"
+SHRINK = "" if FULL else "lightmap.size=64"
 SMALL = {"quality": "draft", "lightmap.size": 64, "sky.color": 1}
 
-# These two would run until they are stopped, and the first on a port that is not ours.
+# The first two would run until they are stopped, the server on a port that is not ours.
 PRELUDE = """
 bakefarm-server() {
     local line
@@ -37,14 +40,37 @@ bakefarm-server() {
     kill "$pid" && wait "$pid" && [[ $line = Listening* ]]
 }
 bakefarm-worker() { command bakefarm-worker "$@" --exit-when-idle 1; }
-curl() { command curl --silent --show-error --fail-with-body --noproxy '*' "$@"; }
+curl() {
+    [[ $* != *" -F "*/jobs || $* = *lightmap*size* ]] || set -- "$@" ${SHRINK:+-F "$SHRINK"}
+    command curl --silent --show-error --fail-with-body --noproxy '*' "$@"
+}
+bakefarm() {
+    [[ $1 != bake && $1 != build ]] || set -- "$@" ${SHRINK:+--set "$SHRINK"}
+    command bakefarm "$@"
+}
 """
 
 
 def script_of(page):
     blocks = re.findall(r"^```sh (\w+)\n(.*?)^```", page.read_text(), re.M | re.S)
     assert {kind for kind, _ in blocks} <= {"test", "full"}, f"{page} has an unknown kind of block"
-    return "".join(block for kind, block in blocks if kind == "test" or FULL)
+    script = "".join(block for kind, block in blocks if kind == "test" or FULL)
+    return script if FULL else re.sub(r"lightmap\.size=\d+", SHRINK, script)
+
+
+def with_lamps(glb):
+    end = 20 + struct.unpack_from("<I", glb, 12)[0]
+    document, key = json.loads(glb[20:end]), "KHR_lights_punctual"
+    document.setdefault("extensionsUsed", []).append(key)
+    document["extensions"] = {key: {"lights": [{"type": "directional"}, {"type": "point"}]}}
+    for index, name in enumerate(("Sun", "Torch")):
+        document["scenes"][0]["nodes"].append(len(document["nodes"]))
+        document["nodes"].append({"name": name, "translation": [0.5, 1, 0], "extensions": {
+            key: {"light": index}}, "rotation": [-0.6, 0, 0, 0.8]})
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    rest = struct.pack("<I4s", len(text), b"JSON") + text + glb[end:]
+    return glb[:8] + struct.pack("<I", 12 + len(rest)) + rest
 
 
 def furnish(folder):
@@ -52,7 +78,7 @@ def furnish(folder):
     (folder / "job.json").write_text(json.dumps(SMALL))
     subprocess.run([BUILD / "bakefarm", "bake", scene, "--settings", "job.json", "-o", "."],
                    cwd=folder, env=environment(), check=True, capture_output=True)
-    (folder / "scene.glb").rename(folder / "level.glb")
+    (folder / "level.glb").write_bytes(with_lamps((folder / "scene.glb").read_bytes()))
     (folder / "lightmap_0.exr").rename(folder / "level.exr")
     with zipfile.ZipFile(folder / "level.zip", "w") as archive:
         for name in ("level.obj", "level.mtl"):
@@ -92,7 +118,7 @@ class Commands(FarmTest):
             capture_output=True, text=True, errors="replace", timeout=TIMEOUT,
             env=environment(PATH=f"{BUILD}:{os.environ['PATH']}", BAKEFARM_SERVER=farm.url,
                             BAKEFARM_TOKEN=farm.token, A=f"Authorization: Bearer {farm.token}",
-                            U=f"{farm.url}/api/v1", **more))
+                            U=f"{farm.url}/api/v1", SHRINK=SHRINK, **more))
         self.assertEqual(done.returncode, 0, done.stdout[-2000:] + done.stderr[-4000:])
         self.assertNotRegex(done.stderr, "Sanitizer|runtime error")
         for job in farm.get("/jobs").json["jobs"]:
@@ -101,8 +127,10 @@ class Commands(FarmTest):
     def check_recipe(self, steps, branch_variable, **variables):
         """A branch in which one of two levels is brighter than on main."""
         for branch, sky in (("main", 1), ("brighter", 2)):
-            (self.folder / "bakefarm.json").write_text(json.dumps({"settings": SMALL, "levels": [
-                "level.glb", {"name": "a b", "scene": "level.obj", "settings": {"sky.color": sky}}]}))
+            levels = ["level.glb",
+                      {"name": "a b", "scene": "level.obj", "settings": {"sky.color": sky}}]
+            (self.folder / "bakefarm.json").write_text(
+                json.dumps({"settings": SMALL, "levels": levels}))
             for step in steps(branch):
                 self.run_script(step, **{branch_variable: branch}, **variables)
         self.assertEqual(len(self.live.get("/jobs").json["jobs"]), 3)

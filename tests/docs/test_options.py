@@ -93,7 +93,7 @@ class Docs(unittest.TestCase):
             self.assertIn(f"`{command}", (SOURCE / "docs/cli.md").read_text())
 
     def test_even_examples_that_are_not_run_use_only_options_that_exist(self):
-        lines = re.findall(rf"(?:^|[ `/])({'|'.join(PROGRAMS)}) ([^\n`|&;#]*)",
+        lines = re.findall(rf"(?:^|[ `=]|build/)({'|'.join(PROGRAMS)}) ([^\n`|&;#]*)",
                            self.text.replace("\\\n", ""), re.M)
         self.assertTrue(lines)
         for program, rest in lines:

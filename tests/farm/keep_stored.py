@@ -20,7 +20,7 @@ def fill(farm):
     worker = farm.start_worker(1, "--name", "worker")
     jobs = [farm.bake(scene, *parts, **settings), farm.bake({"not": "a scene"})]
     farm.end(worker)
-    jobs.append(farm.job(farm.submit(scene, *parts, **settings, seed=1)))
+    jobs.append(farm.job(farm.submit(scene, *parts, **settings, reuse="false")))
     assert [job["state"] for job in jobs] == ["succeeded", "failed", "queued"], jobs
     farm.grant("viewer", "arena")
     return jobs

@@ -100,7 +100,7 @@ class Staleness(BuildTest):
         self.write("game/art/b.png")
         self.write("game/p.json", "\ufeff" + json.dumps({
             "root": ".", "output": "out", "settings": {"exposure": 2, "seed": 1, "bounces": 1},
-            "levels": [{"scene": "maps\\é a.json", "settings": {"seed": 2, "bounces": 2}}]},
+            "levels": [{"scene": "Maps\\e\u0301 a.json", "settings": {"seed": 2, "bounces": 2}}]},
             indent=1).replace("\n", "\r\n"))
         self.build("-f", "game/p.json", "--set", "bounces=3")
         self.out = self.folder / "game/out/é a"
