@@ -6,9 +6,6 @@
 #include "worker/league/map.h"
 #include "worker/scene/lamps.h"
 
-/* Official grids mostly end on a multiple of this. */
-#define BOUNDS_STEP 100
-
 bool league_import(struct task *task, const struct files *files, struct error *error)
 {
     const struct settings *settings = &task->settings;
@@ -52,8 +49,7 @@ static void settle_bounds(struct task *task, const struct daylight *daylight)
     const float near[2] = {low.x, -high.z}, far[2] = {high.x, -low.z};
     bool is_cut = false;
     for (int axis = 0; axis < 2; axis++) {
-        float fitted = ceilf(far[axis] / BOUNDS_STEP - 1e-3f) * BOUNDS_STEP;
-        bounds[axis] = clampf(daylight->has_bin ? daylight->bounds[axis] : fitted, 1, 1e9f);
+        bounds[axis] = clampf(daylight->has_bin ? daylight->bounds[axis] : far[axis], 1, 1e9f);
         is_cut |= -near[axis] > far[axis] / 2;
     }
     if (is_cut && !daylight->has_bin && task->settings.outputs & OUTPUT_LIGHTGRID)
