@@ -84,21 +84,23 @@ float highlight(vec3 normal, vec3 towards) {
 
 void main() {
   vec3 normal = normalize(smoothed ? facing : cross(dFdx(place), dFdy(place)));
-  vec3 way = brightestWay(), towards = dot(way, way) > 0.0 ? normalize(way) : vec3(0.0, 1.0, 0.0);
-  vec3 ambient = max(seen(-towards), 0.0);
 #ifdef SHADOW
   vec3 arriving = intensity / 3.14159;
 #ifdef SUN
-  towards = -lightDirection;
+  vec3 towards = -lightDirection;
 #else
-  towards = normalize(lightPosition - place);
+  vec3 towards = normalize(lightPosition - place);
   float within = clamp((dot(-towards, lightDirection) - cone.y) / max(cone.x - cone.y, 1e-4), 0.0, 1.0);
   arriving *= within * within / pow(distance(lightPosition, place), 2.0);
 #endif
   float cosine = max(dot(normal, towards), 0.0);
+  // The field may hold this light too, but not on the side that is turned from it.
+  vec3 ambient = seen(normal - 2.0 * cosine * towards);
   vec3 light = linearLight(shares.x * ambient) +
     arriving * visibility(cosine) * (shares.y * cosine + shares.z * 2.0 * highlight(normal, towards));
 #else
+  vec3 way = brightestWay(), towards = dot(way, way) > 0.0 ? normalize(way) : vec3(0.0, 1.0, 0.0);
+  vec3 ambient = max(seen(-towards), 0.0);
   vec3 light = linearLight(shares.x * ambient + shares.y * (seen(normal) - ambient) +
     shares.z * max(seen(towards) - ambient, 0.0) * highlight(normal, towards));
 #endif

@@ -10,7 +10,7 @@ enum {
     FRAMED_TRIANGLES = 512
 };
 
-/* With this share of the lit floor under a ceiling, the scene is seen from inside. */
+/* With this share of the floor under a ceiling, the scene is seen from inside. */
 #define INDOOR_SHARE 0.25f
 
 static const vec3 up = {0, 1, 0};
@@ -29,23 +29,28 @@ vec3 camera_ray(const struct camera *camera, vec2 at)
     return v3_normalize(v3_madd(ray, v3_cross(right, forward), (1 - 2 * at.y) * CAMERA_SPREAD));
 }
 
-/* Collects lit floors that are under a ceiling. Returns how many floors it tried. */
-static size_t find_rooms(const struct world *world, const struct site *sites, const vec3 *light,
-                         size_t count, struct rooms *rooms)
+/* Collects lit floors that are under a ceiling. Returns the share of all floors that are under
+ * one: few rays found the light, so a dim room has many that seem dark. */
+static float find_rooms(const struct world *world, const struct site *sites, const vec3 *light,
+                        size_t count, struct rooms *rooms)
 {
-    size_t tried = 0;
+    size_t tried = 0, covered = 0;
     for (uint32_t i = 0; i < count && tried < FLOORS; i++) {
         size_t at = random_mix(i, 1) % count;
-        if (sites[at].face.y < 0.98f || !(v3_largest(light[at]) > 0))
+        if (sites[at].face.y < 0.98f)
+            continue;
+        struct hit hit = trace_one(world->tracer, sites[at].position, up, INFINITY);
+        bool is_open = hit.triangle == NO_TRIANGLE;
+        if (!is_open && v3_normalize(hit.face).y > -0.5f)
             continue;
         tried++;
-        struct hit hit = trace_one(world->tracer, sites[at].position, up, INFINITY);
-        if (hit.triangle != NO_TRIANGLE && v3_normalize(hit.face).y < -0.5f) {
+        covered += !is_open;
+        if (!is_open && v3_largest(light[at]) > 0) {
             rooms->floors[rooms->count] = sites[at].position;
             rooms->headrooms[rooms->count++] = hit.distance;
         }
     }
-    return tried;
+    return tried ? (float)covered / (float)tried : 0;
 }
 
 /* A good view is deep, has many differently turned faces, and shows no backs. One that is mostly
@@ -129,8 +134,7 @@ struct camera camera_choose(const struct world *world, const struct site *sites,
 {
     struct camera camera = look_from_above(world->geometry);
     struct rooms rooms = {0};
-    size_t floors = find_rooms(world, sites, light, count, &rooms);
-    if ((float)rooms.count > INDOOR_SHARE * (float)floors)
+    if (find_rooms(world, sites, light, count, &rooms) > INDOOR_SHARE && rooms.count)
         look_inside(world, &rooms, &camera);
     return camera;
 }
