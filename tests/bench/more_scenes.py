@@ -1,10 +1,12 @@
 """Make further benchmark scenes, which the presets were not tuned on, and their references.
 
-    BAKEFARM_SCENES=SCENES /usr/bin/python3 more_scenes.py OUT BAKEFARM OIDN_DENOISE
+    BAKEFARM_SCENES=SCENES /usr/bin/python3 more_scenes.py OUT BAKEFARM libOpenImageDenoise.so
     BAKEFARM_SCENES=OUT make bench
 
-It needs Blender and Open Image Denoise's `oidnDenoise`, and takes about ten minutes.
+It needs Blender and Open Image Denoise 2, and takes about ten minutes.
+Scenes whose reference OUT already holds are kept.
 """
+import ctypes
 import json
 import os
 import shutil
@@ -27,37 +29,54 @@ SCENES = {
 }
 
 
-def denoised_error(reference: compare.Image, raw: compare.Image, program: str, work: Path) -> float:
+def denoise(library: ctypes.CDLL, kind: bytes, color: compare.Image) -> compare.Image:
+    cpu, three_floats, handle, size = 1, 3, ctypes.c_void_p, ctypes.c_size_t
+    library.oidnNewDevice.restype = library.oidnNewFilter.restype = handle
+    device = handle(library.oidnNewDevice(cpu))
+    library.oidnCommitDevice(device)
+    run, clean = handle(library.oidnNewFilter(device, kind)), numpy.zeros_like(color)
+    for name, image in ((b"color", color), (b"output", clean)):
+        library.oidnSetSharedFilterImage(run, name, handle(image.ctypes.data), three_floats,
+                                         *map(size, (SIZE, SIZE, 0, 0, 0)))
+    if kind == b"RT":
+        library.oidnSetFilterBool(run, b"hdr", True)
+    library.oidnCommitFilter(run)
+    library.oidnExecuteFilter(run)
+    if library.oidnGetDeviceError(device, None):
+        sys.exit("Open Image Denoise failed")
+    return clean
+
+
+def denoised_error(reference: compare.Image, raw: compare.Image, library: str) -> float:
     """The better of the denoiser's two filters, after filling the gutters."""
-    color, known = raw[..., :3].copy(), raw[..., 3] > 0.5
+    color, known = numpy.nan_to_num(raw[..., :3], posinf=0).copy(), raw[..., 3] > 0.5
     for shift, axis in [(1, 0), (-1, 0), (1, 1), (-1, 1)] * 4:
         filled = numpy.roll(known, shift, axis) & ~known
         color[filled] = numpy.roll(color, shift, axis)[filled]
         known |= filled
-    noisy, clean = work / "noisy.pfm", work / "clean.pfm"
-    header = f"PF\n{SIZE} {SIZE}\n-1.0\n".encode()
-    noisy.write_bytes(header + numpy.nan_to_num(color[::-1], posinf=0).astype("<f4").tobytes())
-    errors = []
-    for name in ("RT", "RTLightmap"):
-        bench.run(program, "--filter", name, "--hdr", noisy, "--output", clean)
-        pixels = numpy.frombuffer(clean.read_bytes()[-color.nbytes:], "<f4")
-        errors.append(compare.measure(reference, pixels.reshape(color.shape)[::-1])[0])
-    return min(errors)
+    return min(compare.measure(reference, denoise(ctypes.CDLL(library), kind, color))[0]
+               for kind in (b"RT", b"RTLightmap"))
 
 
-def make(name: str, folder: Path, bakefarm: str, denoiser: str, work: Path) -> dict[str, float]:
+def make_scene(name: str, scene: Path, bakefarm: str, work: Path) -> None:
     level, *options = SCENES[name]
-    scene, reference, raw = folder / f"{name}.glb", folder / f"{name}.exr", work / "raw.exr"
     levels = Path(os.environ["BAKEFARM_SCENES"], "scenes/levels")
     bench.run_blender("derive_scene.py", levels / level, work / "flat.glb", *options)
     bench.run(bakefarm, "bake", work / "flat.glb", "-o", work, "--set", f"lightmap.size={SIZE}",
               "--set", "quality=draft", "--set", "lightmap.unwrap=always")
     shutil.copy(work / "scene.glb", scene)
+    reference = scene.with_suffix(".exr")
     bench.run_blender("cycles_bake.py", scene, reference, SIZE, REFERENCE_SAMPLES, 1)
+
+
+def make(name: str, folder: Path, bakefarm: str, denoiser: str, work: Path) -> dict[str, float]:
+    scene, reference, raw = folder / f"{name}.glb", folder / f"{name}.exr", work / "raw.exr"
+    if not reference.exists():
+        make_scene(name, scene, bakefarm, work)
     bench.run_blender("cycles_bake.py", scene, raw, SIZE, bench.CYCLES_SAMPLES)
     truth, peer = compare.read(str(reference)), compare.read(str(raw))
     return {"size": SIZE, "raw": compare.measure(truth, peer)[0],
-            "denoised": denoised_error(truth, peer, denoiser, work)}
+            "denoised": denoised_error(truth, peer, denoiser)}
 
 
 def main() -> None:
