@@ -26,7 +26,7 @@ struct passes {
 
 static float usual_cells(const struct geometry *geometry)
 {
-    return clampf(200 * sqrtf((float)geometry->triangle_count), 12000, 150000);
+    return clampf(130 * sqrtf((float)geometry->triangle_count), 12000, 100000);
 }
 
 static bool wants_light(const struct settings *settings)

@@ -13,7 +13,7 @@
 #define PLAIN_DOUBT 0.06f
 /* A bend has details at every level, each a quarter of the next. So where a level is dropped, the
  * next one tells what was lost with it. */
-#define FINER_SHARE 0.25f
+#define FINER_SHARE 0.3f
 
 typedef float octet __attribute__((vector_size(32), aligned(4), may_alias));
 
@@ -33,6 +33,7 @@ struct work {
     struct jump *links[3], *far_links[3]; /* one step of this level and of the next */
     struct estimates *fine, *coarse, *spare;
     energy *energies, *spare_energies;
+    float doubt;
     float *dropped; /* the share of the last level's details */
 };
 
@@ -101,7 +102,7 @@ static void keep_real_details(struct work *work, int level, float scale, quad *k
     const struct estimates *fine = work->fine, *coarse = work->coarse;
     float window = powf(3, 2 * (float)work->axes) * 3, to_variance = 1 / (window * scale * scale);
     /* One bright spot met by both estimates of a point can pass for the finest detail alone. */
-    float most_doubt = DOUBT * (1 + 2 / (float)(1 << 2 * level));
+    float most_doubt = work->doubt * (1 + 2 / (float)(1 << 2 * level));
     float steepest = STEEPEST * scale * (float)(1 << level) * sqrtf(window) / 6;
     for (size_t i = 0; i < work->count; i++) {
         energy seen = work->energies[i];
@@ -175,6 +176,7 @@ void filter_run(const struct filter_input *input, vec3 *result, float *variance)
     struct jump *links = mem_resize(NULL, 2 * axes * count, sizeof *links);
     struct work work = {.count = count,
                         .axes = input->axes,
+                        .doubt = DOUBT * (1 - input->busyness),
                         .fine = memcpy(values, input->values, count * sizeof *values),
                         .coarse = values + count,
                         .spare = values + 2 * count,

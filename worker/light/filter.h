@@ -34,6 +34,9 @@ struct filter_input {
     const struct link *links[3];
     const struct estimates *values;
     int levels; /* it reaches 2^levels - 1 points each way */
+    /* From 0 to 1: how far steep detail is trusted. It shows as blotches only on a plain surface.
+     */
+    float busyness;
     /* If not NULL, smooth values that are known better than the samples could tell. They stand
      * wherever the samples do not agree on a difference. */
     const vec3 *priors;
