@@ -43,6 +43,17 @@ async function copyHashed(path) {
   return (await bundle(path, { loader: { [extname(path)]: "copy" }, bundle: false })).script;
 }
 
+function licenses() {
+  const read = (path) => fs.readFileSync(`node_modules/${path}`, "utf8");
+  const meshopt = read("three/examples/jsm/libs/meshopt_decoder.module.js");
+  return [
+    ...LICENSED.map((name) => `${name}\n\n${read(`${name}/LICENSE`)}`),
+    `meshoptimizer's decoder\n\n${meshopt.split("\n", 2).join("\n")}`,
+    // three.js names Draco's licence without its text, which TypeScript has unchanged.
+    `Draco's decoder, by the Draco Authors\n\n${read("typescript/LICENSE.txt")}`,
+  ].join("\n\n");
+}
+
 async function writeSite() {
   const define = {
     FEED_URL: (await bundle("src/api/feed_worker.ts")).script,
@@ -64,10 +75,7 @@ async function writeSite() {
     join(SITE, "index.html"),
     page.replace("main.js", main.script).replace("main.css", main.styles),
   );
-  const licenses = LICENSED.map(
-    (name) => `${name}\n\n${fs.readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
-  );
-  fs.writeFileSync(join(SITE, "licenses.txt"), licenses.join("\n\n"));
+  fs.writeFileSync(join(SITE, "licenses.txt"), licenses());
 }
 
 /** A compiler reads a string far faster than a list of numbers. */

@@ -4,7 +4,7 @@ EXTRA_DIST += $(WEB_TESTS) tests/web/support.mjs tests/web/visit.mjs tests/web/y
 # The browser's tests would take long under the sanitizers, and show nothing new.
 AM_TESTS_ENVIRONMENT += export BAKEFARM_SANITIZED='$(SANITIZE)';
 
-EXTRA_DIST += tests/bench/dashboard.mjs
+EXTRA_DIST += tests/bench/dashboard.mjs tests/look/dashboard.mjs
 .PHONY: bench-web
 bench-web: all
 	BAKEFARM_BUILD=$(abs_builddir) node $(srcdir)/tests/bench/dashboard.mjs $(BENCH_FLAGS)
