@@ -13,6 +13,16 @@ from test_uploads import FlakyLink
 BROKEN = {"error": {"code": "bad_input", "message": "mesh Wall is bad"}}
 
 
+class NoisyLink(FlakyLink):
+    """Changes a byte of the first result that passes."""
+    damaged = False
+
+    def tamper(self, data):
+        changed = data if self.damaged else data.replace(b"has_token", b"has_tokes")
+        self.damaged |= changed != data
+        return changed
+
+
 class BuildTest(ClientTest):
     def project(self, *entries, top=None, **scripts):
         """Each script becomes a level, after those that are given as they stand in the file."""
@@ -164,6 +174,16 @@ class Staleness(BuildTest):
 
 
 class SharedFarm(BuildTest):
+    def through(self, link):
+        self.addCleanup(link.close)
+        self.env["BAKEFARM_SERVER"] = f"http://127.0.0.1:{link.listener.getsockname()[1]}"
+        return link
+
+    def test_a_result_that_is_damaged_on_the_way_is_fetched_again(self):
+        link = self.through(NoisyLink(self.join().port, []))
+        self.bake(ECHO)
+        self.assertEqual((link.damaged, "has_token" in self.echo()), (True, True))
+
     def test_all_levels_run_at_once_and_carry_labels(self):
         farm, gate = self.join(2), self.gate()
         self.write("maps/b.png")
@@ -201,11 +221,9 @@ class SharedFarm(BuildTest):
         farm = self.join()
         self.write("maps/b.png")
         self.project(a={**ECHO, "seconds": 0.6}, b={**ECHO, "wants": ["b.png"]})
-        link = FlakyLink(farm.port, [
+        link = self.through(FlakyLink(farm.port, [
             b"/whoami", b'"operator"', b"/uploads", b"POST /api/v1/jobs ", b"201 Created",
-            b"/events", b"data: ", b"DELETE", b"/artifacts/", b"has_token"])
-        self.addCleanup(link.close)
-        self.env["BAKEFARM_SERVER"] = f"http://127.0.0.1:{link.listener.getsockname()[1]}"
+            b"/events", b"data: ", b"DELETE", b"/artifacts/", b"has_token"]))
         self.assertEqual(self.build(), {"a": "built", "b": "built"})
         self.assertEqual((link.triggers, self.states(farm)), ([], ["succeeded"] * 2))
         self.build("--check")

@@ -185,7 +185,10 @@ class FlakyLink(threading.Thread):
             if cut or not data:
                 return
             self.carried += len(data)
-            (far if source is near else near).sendall(data)
+            (far if source is near else near).sendall(self.tamper(data))
+
+    def tamper(self, data):
+        return data
 
     def run(self):
         with contextlib.suppress(OSError):
