@@ -140,7 +140,8 @@ void grid_request_need(json_t *stage, const struct grid_request *request)
 void grid_request_tell(struct task *task, const struct grid_request *request)
 {
     const struct grid_frame *frame = &request->frame;
-    if (frame->fitted)
+    /* A check lists mistakes, and this is none. */
+    if (frame->fitted && !task->settings.check_only)
         report_warn(
             &task->report,
             "The light grid is fitted to the scene: its corner is at X = %.7g, Z = %.7g in the "
