@@ -11,13 +11,19 @@ BENCH_FILES = \
 	tests/bench/hall.py \
 	tests/bench/more_scenes.py \
 	tests/bench/league.py \
+	tests/bench/plot.py \
 	tests/bench/scaling.py
 TESTS += tests/bench/test_bench.py
 EXTRA_DIST += $(BENCH_FILES) tests/bench/test_bench.py
 
-# `make bench BENCH_FLAGS=--help` lists the options. Debian's Python is the one with its modules.
+# One at a time, whatever -j says, and on past a missed target.
 .PHONY: bench
 bench: all
+	$(MAKE) -j1 -k bench-cycles bench-air bench-gi2d bench-league
+
+# `make bench-NAME BENCH_FLAGS=--help` lists the options. Debian's Python is the one with its modules.
+.PHONY: bench-cycles
+bench-cycles: all
 	/usr/bin/python3 $(srcdir)/tests/bench/bench.py --bakefarm $(abs_builddir)/bakefarm \
 		--output bench.json $(BENCH_FLAGS)
 

@@ -3,7 +3,7 @@
 BAKEFARM_SCENES names the folder whose bench/ holds NAME.glb, the reference NAME.exr and
 cycles.json. The exit status is 1 if a floor is missed. From a build folder:
 
-    make bench BENCH_FLAGS='--scenes cornell,zdm2 --qualities standard --reuse bench.json'
+    make bench-cycles BENCH_FLAGS='--scenes cornell,zdm2 --qualities standard --reuse bench.json'
 """
 import argparse
 import json
@@ -48,10 +48,10 @@ def measured(seconds: float, scene: Path, lightmap: Path) -> Measure:
     return Measure(seconds, *compare.measure(reference, compare.read(str(lightmap))))
 
 
-def bake_with_cycles(scene: Path, size: int) -> Measure:
+def bake_with_cycles(scene: Path, size: int, samples: int = CYCLES_SAMPLES) -> Measure:
     with tempfile.TemporaryDirectory() as folder:
         lightmap = Path(folder, "cycles.exr")
-        log = run_blender("cycles_bake.py", scene, lightmap, size, CYCLES_SAMPLES)
+        log = run_blender("cycles_bake.py", scene, lightmap, size, samples)
         return measured(float(re.findall(r"bake_seconds (\S+)", log)[0]), scene, lightmap)
 
 

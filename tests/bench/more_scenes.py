@@ -1,7 +1,7 @@
 """Make further benchmark scenes, which the presets were not tuned on, and their references.
 
     BAKEFARM_SCENES=SCENES /usr/bin/python3 more_scenes.py OUT BAKEFARM libOpenImageDenoise.so
-    BAKEFARM_SCENES=OUT make bench
+    BAKEFARM_SCENES=OUT make bench-cycles
 
 It needs Blender and Open Image Denoise 2, and takes about ten minutes.
 Scenes whose reference OUT already holds are kept.
