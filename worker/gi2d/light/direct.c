@@ -86,6 +86,8 @@ static bool find_blockers(const struct plane *plane, bool solid, struct block *b
         sift_blockers(block, found, count);
         if (!take_blockers(block, first))
             return false;
+        if (block->blockers.count > first)
+            shaft_narrow(&block->shaft);
     }
     return true;
 }
@@ -124,7 +126,8 @@ static void light_part(const struct plane *plane, const struct source *source, i
 void direct_light(const struct plane *plane, struct block *block)
 {
     for (struct group *group = block->groups; group < block->groups + BLOCK_GROUPS; group++) {
-        memset(group->light, 0, sizeof group->light);
+        if (!rect_is_empty(group->bounds))
+            memset(group->light, 0, sizeof group->light);
         if (group->faces)
             memset(group->faces->light, 0, sizeof group->faces->light);
     }

@@ -5,15 +5,22 @@
 enum {
     ELEMENT_POINTS = 4,
     GROUP_ELEMENTS = GROUP_POINTS / ELEMENT_POINTS,
-    /* Walls are sparser than pixels, so fewer groups fill as large an area. */
-    USED_GROUPS = BLOCK_GROUPS / 4,
-    BLOCK_ELEMENTS = USED_GROUPS * GROUP_ELEMENTS,
+    BLOCK_ELEMENTS = BLOCK_GROUPS * GROUP_ELEMENTS,
+    KEY_BITS = 14,
+    KEY_STEP = 4,              /* pixels */
+    KEYS_OF_A_BLOCK = 32 * 32, /* so that it is no larger than a block of pixels */
     GLOW_STEPS = 16
+};
+
+struct place {
+    uint32_t key, element;
 };
 
 struct lighting {
     const struct plane *plane;
     struct element *elements;
+    struct place *places; /* in the order of their keys */
+    ARRAY(size_t) starts; /* of each block's places, and then their end */
     struct block *blocks;
 };
 
@@ -64,13 +71,14 @@ static struct element element_of(const struct plane *plane, const struct edge *e
     return element;
 }
 
-static void place_group(const struct lighting *lighting, size_t first, struct group *group)
+/* From the places `first` up to `end`. */
+static void place_group(const struct lighting *lighting, size_t first, size_t end,
+                        struct group *group)
 {
-    size_t count = lighting->plane->heading->element_count;
-    group->bounds = rect_empty();
-    for (size_t i = 0; i < GROUP_POINTS && first + i / ELEMENT_POINTS < count; i++) {
-        const struct element *element = &lighting->elements[first + i / ELEMENT_POINTS];
-        vec2 point = point_on(lighting->plane, element->edge, first + i / ELEMENT_POINTS,
+    for (size_t i = 0; i < GROUP_POINTS && first + i / ELEMENT_POINTS < end; i++) {
+        size_t index = lighting->places[first + i / ELEMENT_POINTS].element;
+        const struct element *element = &lighting->elements[index];
+        vec2 point = point_on(lighting->plane, element->edge, index,
                               ((float)(i % ELEMENT_POINTS) + 0.5f) / ELEMENT_POINTS);
         group->x[i] = point.x;
         group->y[i] = point.y;
@@ -84,17 +92,18 @@ static void light_block(void *context, size_t index, int thread)
 {
     const struct lighting *lighting = context;
     struct block *block = &lighting->blocks[thread];
-    struct group_faces *faces = mem_alloc(USED_GROUPS, sizeof *faces);
-    size_t first = index * BLOCK_ELEMENTS, count = lighting->plane->heading->element_count - first;
+    size_t first = lighting->starts.items[index], end = lighting->starts.items[index + 1];
+    size_t used = (end - first + GROUP_ELEMENTS - 1) / GROUP_ELEMENTS;
+    struct group_faces *faces = mem_alloc(used, sizeof *faces);
     for (size_t i = 0; i < BLOCK_GROUPS; i++) {
         block->groups[i].bounds = rect_empty();
-        block->groups[i].faces = i < USED_GROUPS ? &faces[i] : NULL;
-        if (i < USED_GROUPS)
-            place_group(lighting, first + i * GROUP_ELEMENTS, &block->groups[i]);
+        block->groups[i].faces = i < used ? &faces[i] : NULL;
+        place_group(lighting, first + i * GROUP_ELEMENTS, end, &block->groups[i]);
     }
     direct_light(lighting->plane, block);
-    for (size_t i = 0; i < BLOCK_ELEMENTS * ELEMENT_POINTS && i / ELEMENT_POINTS < count; i++) {
-        struct element *element = &lighting->elements[first + i / ELEMENT_POINTS];
+    for (size_t i = 0; i < (end - first) * ELEMENT_POINTS; i++) {
+        struct element *element =
+            &lighting->elements[lighting->places[first + i / ELEMENT_POINTS].element];
         struct group *group = &block->groups[i / GROUP_POINTS];
         int point = (int)(i % GROUP_POINTS);
         element->direct =
@@ -103,6 +112,43 @@ static void light_block(void *context, size_t index, int thread)
             v3_madd(element->facing, group_light(group->faces->light, point), PI / ELEMENT_POINTS);
     }
     free(faces);
+}
+
+/* How far along Hilbert's curve the point is. Any stretch of that curve is compact. */
+static uint32_t key_of(vec2 point)
+{
+    const uint32_t last = (1 << KEY_BITS) - 1;
+    uint32_t x = (uint32_t)clampf(point.x / KEY_STEP + last / 2.0f, 0, last);
+    uint32_t y = (uint32_t)clampf(point.y / KEY_STEP + last / 2.0f, 0, last), key = 0;
+    for (int bit = KEY_BITS - 1; bit >= 0; bit--) {
+        uint32_t right = x >> bit & 1, up = y >> bit & 1, flip = right ? last : 0, old_x = x;
+        key = key << 2 | (3 * right ^ up);
+        x = up ? x : y ^ flip;
+        y = up ? y : old_x ^ flip;
+    }
+    return key;
+}
+
+static int places_ascending(const void *a, const void *b)
+{
+    const struct place *p = a, *q = b;
+    return p->key != q->key ? (p->key > q->key) - (p->key < q->key)
+                            : (p->element > q->element) - (p->element < q->element);
+}
+
+static void cut_blocks(struct lighting *lighting, size_t count)
+{
+    struct place *places = lighting->places;
+    for (uint32_t i = 0; i < count; i++)
+        places[i] = (struct place){key_of(lighting->elements[i].point), i};
+    qsort(places, count, sizeof *places, places_ascending);
+    for (size_t i = 0, start = 0; i <= count; i++) {
+        if (i == 0 || i == count || i - start == BLOCK_ELEMENTS ||
+            places[i].key / KEYS_OF_A_BLOCK != places[start].key / KEYS_OF_A_BLOCK) {
+            start = i;
+            ARRAY_PUSH(lighting->starts, start);
+        }
+    }
 }
 
 static void describe(const struct plane *plane, const struct edges *edges, struct element *elements)
@@ -117,11 +163,16 @@ static void describe(const struct plane *plane, const struct edges *edges, struc
 struct element *elements_light(const struct plane *plane, struct pool *pool)
 {
     size_t count = plane->heading->element_count;
-    struct lighting lighting = {plane, mem_alloc(count, sizeof *lighting.elements),
-                                blocks_new(pool_threads(pool))};
+    struct lighting lighting = {.plane = plane,
+                                .elements = mem_alloc(count, sizeof *lighting.elements),
+                                .places = mem_alloc(count, sizeof *lighting.places),
+                                .blocks = blocks_new(pool_threads(pool))};
     describe(plane, &plane->solid, lighting.elements);
     describe(plane, &plane->clear, lighting.elements);
-    pool_for(pool, (count + BLOCK_ELEMENTS - 1) / BLOCK_ELEMENTS, light_block, &lighting);
+    cut_blocks(&lighting, count);
+    pool_for(pool, lighting.starts.count - 1, light_block, &lighting);
     blocks_free(lighting.blocks, pool_threads(pool));
+    free(lighting.starts.items);
+    free(lighting.places);
     return lighting.elements;
 }

@@ -204,3 +204,15 @@ bool shaft_take(struct shaft *shaft, const struct blocker *edge)
         cover(shaft, a, b);
     return true;
 }
+
+void shaft_narrow(struct shaft *shaft)
+{
+    const gap_list *gaps = &shaft->views->gaps;
+    if (shaft->view_count != 1 || !gaps->count)
+        return;
+    double slope = shaft->near_width / (shaft->far_u - shaft->near_u);
+    double left = slope * (2 * gaps->items[gaps->count - 1].high - 1);
+    double right = slope * (1 - 2 * gaps->items[0].low);
+    set_fence(shaft, 2, left, 1, left * shaft->far_u);
+    set_fence(shaft, 3, right, -1, right * shaft->far_u);
+}

@@ -50,6 +50,9 @@ size_t shaft_sift(const struct shaft *shaft, const struct blocker *blockers, siz
 /* Whether one that meets it may change the light in the rectangle, given those before it. */
 bool shaft_take(struct shaft *shaft, const struct blocker *edge);
 
+/* For a point source: draws the sides in to what is still open. */
+void shaft_narrow(struct shaft *shaft);
+
 static inline bool shaft_is_closed(const struct shaft *shaft)
 {
     return shaft->view_count && !shaft->open_views;
