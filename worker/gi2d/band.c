@@ -7,6 +7,8 @@
 
 /* In pixels: the distance where there is no occluder at all. */
 #define NOWHERE 1e9f
+/* In the emission mask's pixels. */
+#define GLOW_REACH 32
 
 struct baking {
     const struct band *band;
@@ -16,14 +18,33 @@ struct baking {
     struct buffer *images;
 };
 
-/* The light in front of the nearest point of the edge, fading to nothing at the rim's depth. */
-static vec3 rim_light(const struct baking *baking, const struct edge *edge, vec2 point, float depth)
+/* Of the elements' `values`, that at the edge's nearest point. It fades to nothing at a depth of 1.
+ */
+static vec3 light_behind(const vec3 *values, const struct edge *edge, vec2 point, float depth)
 {
     float last = (float)edge->element_count - 1;
     float place = clampf(v2_nearest_share(edge->a, edge->b, point) * (last + 1) - 0.5f, 0, last);
-    const vec3 *rims = baking->band->walls->rims + edge->first_element + (uint32_t)place;
-    vec3 light = v3_lerp(rims[0], rims[place < last], place - (float)(uint32_t)place);
+    values += edge->first_element + (uint32_t)place;
+    vec3 light = v3_lerp(values[0], values[place < last], place - (float)(uint32_t)place);
     return v3_scale(light, (1 - depth * depth) * (1 - depth * depth));
+}
+
+/* The floor beside a painted glow gets half of its outline's radiance. Where the paint fades out,
+ * this makes up the difference, which would show as a dark ring. */
+static vec3 glow_shortfall(const struct baking *baking, vec2 point)
+{
+    const struct gathering *gathering = &baking->band->walls->gathering;
+    const struct plane *plane = gathering->plane;
+    float reach = GLOW_REACH / v2_length(plane->heading->masks[MASK_EMISSION].across);
+    vec2 on;
+    const struct edge *edge = rays_nearest(&plane->clear, point, reach, &on);
+    if (!edge || !plane->shapes[edge->shape].painted)
+        return v3_splat(0);
+    vec3 beside =
+        light_behind(gathering->radiance, edge, point, v2_length(v2_sub(on, point)) / reach);
+    return v3_max(v3_madd(v3_scale(beside, 0.5f), plane_glow(plane, point),
+                          -baking->band->settings->gi2d.direct_weight),
+                  v3_splat(0));
 }
 
 static bool has_buried(const struct canvas *canvas, const struct canvas_tile *tile)
@@ -53,10 +74,13 @@ static void complete(const struct baking *baking, const struct canvas_tile *tile
             vec3 light = v3_scale(group_light(group->light, i), weight);
             if (!buried && baking->bounced)
                 light = v3_add(light, baking->bounced[at]);
+            if (canvas->covers[at] && canvas_shape(canvas, at)->painted)
+                light = v3_add(light, glow_shortfall(baking, (vec2){group->x[i], group->y[i]}));
             if (buried && distances.lengths[i] < rim && distances.edges[i] >= 0)
-                light = v3_add(
-                    light, rim_light(baking, &canvas->plane->solid.items[distances.edges[i]],
-                                     (vec2){group->x[i], group->y[i]}, distances.lengths[i] / rim));
+                light = v3_add(light, light_behind(baking->band->walls->rims,
+                                                   &canvas->plane->solid.items[distances.edges[i]],
+                                                   (vec2){group->x[i], group->y[i]},
+                                                   distances.lengths[i] / rim));
             group_set_light(group->light, i, light);
             if (field)
                 field[at] = distances.lengths[i] * (buried ? -unit : unit);

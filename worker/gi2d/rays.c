@@ -199,7 +199,7 @@ bool rays_parted(const edge_list *list, vec2 from, vec2 to)
     for (size_t i = 0; i < list->count; i++) {
         const struct edge *edge = &list->items[i];
         vec2 a = v2_sub(edge->a, from), along = v2_sub(edge->b, edge->a);
-        if (rays_meets(a, along, v2_sub(to, from)) && v2_cross(a, along) != 0)
+        if (rays_meets(a, along, v2_sub(to, from), 0))
             return true;
     }
     return false;

@@ -52,12 +52,13 @@ typedef ARRAY(struct edge) edge_list;
 /* Makes `list` the solid and clear edges whose bounds meet `area`. */
 void rays_edges_in(const struct plane *plane, struct rect area, edge_list *list);
 
-/* Whether the edge from `a` to `a + along` lies between the origin and `way`. */
-INLINED bool rays_meets(vec2 a, vec2 along, vec2 way)
+/* Whether the edge from `a` to `a + along` lies between the origin and `way`. It does not
+ * if the cross product that says how far the origin is from its line is `least` or less. */
+INLINED bool rays_meets(vec2 a, vec2 along, vec2 way, float least)
 {
     float before = v2_cross(a, along), whole = v2_cross(way, along), aside = v2_cross(way, a);
     return ((aside > 0) != (aside + whole > 0)) & ((before > 0) == (whole > 0)) &
-           (fabsf(before) < fabsf(whole));
+           (fabsf(before) < fabsf(whole)) & (fabsf(before) > least);
 }
 
 /* Whether any of these edges lies between two points. One that only touches `from` does not. */

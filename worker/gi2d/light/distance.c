@@ -24,8 +24,8 @@ INLINED float approach(const struct edge *edge, int32_t index, const struct grou
     return result;
 }
 
-WIDE_KERNEL void distances_find(const struct plane *plane, const struct group *group, float reach,
-                                struct distances *distances)
+WIDE_KERNEL static void find_nearest(const struct plane *plane, const struct group *group,
+                                     float reach, struct distances *distances)
 {
     struct rect area = rect_between((vec2){group->x[0], group->y[0]},
                                     (vec2){group->x[GROUP_POINTS - 1], group->y[GROUP_POINTS - 1]});
@@ -47,4 +47,10 @@ WIDE_KERNEL void distances_find(const struct plane *plane, const struct group *g
     }
     for (int i = 0; i < GROUP_POINTS; i++)
         distances->lengths[i] = sqrtf(distances->lengths[i]);
+}
+
+void distances_find(const struct plane *plane, const struct group *group, float reach,
+                    struct distances *distances)
+{
+    find_nearest(plane, group, reach, distances);
 }

@@ -6,6 +6,9 @@
 #define EVEN_SHARE 0.5f
 #define PILOT_ROUNDS 4
 #define LEAST_FAR_SHARE 0.02f
+/* Two estimates take every other ray, so their errors are opposed, and their mean is off by about
+ * this share of what either is. The filter goes by their difference. */
+#define NOISE_SHARE 0.4f
 
 /* Their hits are kept in memory. */
 #define MOST_WALL_RAYS 24e6
@@ -153,7 +156,7 @@ WIDE_KERNEL static void point_rays(struct sheaf *restrict sheaf, const float *tu
 struct estimates gather_at(const struct gathering *gathering, const struct guide *guide, vec2 point,
                            float offset)
 {
-    struct estimates sum = gather_floor(gathering, point, offset);
+    struct estimates sum = {0}, floor = gather_floor(gathering, point, offset);
     struct sheaf sheaf = {.origin = point, .reach = SHEAF_ENDLESS};
     float step = 1 / (float)gathering->rays;
     int bin = 0;
@@ -182,6 +185,8 @@ struct estimates gather_at(const struct gathering *gathering, const struct guide
         }
     }
     float scale = 1 / maxf(1 - total_near, LEAST_FAR_SHARE);
-    return (struct estimates){.first = v3_scale(sum.first, scale),
-                              .second = v3_scale(sum.second, scale)};
+    vec3 mean = estimates_mean(&sum);
+    return (struct estimates){
+        .first = v3_scale(v3_add(v3_lerp(mean, sum.first, NOISE_SHARE), floor.first), scale),
+        .second = v3_scale(v3_add(v3_lerp(mean, sum.second, NOISE_SHARE), floor.second), scale)};
 }

@@ -12,30 +12,30 @@ INLINED bool is_aside(const struct edge *edge, vec2 target, struct rect area)
 {
     vec2 along = v2_sub(edge->b, edge->a), size = rect_size(area);
     float middle = v2_cross(along, v2_sub(rect_center(area), edge->a));
-    return (2 * fabsf(middle) > fabsf(along.x) * size.y + fabsf(along.y) * size.x) &
+    return (2 * fabsf(middle) > fabsf(along.x) * size.y + fabsf(along.y) * size.x) &&
            (middle * v2_cross(along, v2_sub(target, edge->a)) > 0);
 }
 
-INLINED void hide(const edge_list *edges, vec2 target, const struct near_points *points,
-                  float *restrict weights)
+WIDE_KERNEL static void hide(const edge_list *edges, vec2 target, const struct near_points *points,
+                             float *restrict weights)
 {
     struct rect reach = rect_grow(points->bounds, target);
     for (size_t k = 0; k < edges->count; k++) {
         const struct edge *edge = &edges->items[k];
         vec2 first = edge->a, along = v2_sub(edge->b, first);
-        if (!rects_meet(rect_between(first, edge->b), reach) |
+        if (!rects_meet(rect_between(first, edge->b), reach) ||
             is_aside(edge, target, points->bounds))
             continue;
         for (int i = 0, count = padded_count(points); i < count; i++) {
             vec2 point = {points->x[i], points->y[i]}, a = v2_sub(first, point);
-            bool hidden = rays_meets(a, along, v2_sub(target, point)) & (v2_cross(a, along) != 0);
+            bool hidden = rays_meets(a, along, v2_sub(target, point), 0);
             weights[i] = hidden ? 0 : weights[i];
         }
     }
 }
 
-WIDE_KERNEL void near_hide(const edge_list *edges, vec2 target, const struct near_points *points,
-                           float *weights)
+void near_hide(const edge_list *edges, vec2 target, const struct near_points *points,
+               float *weights)
 {
     hide(edges, target, points, weights);
 }
@@ -82,8 +82,8 @@ INLINED void add_edge(const struct gathering *gathering, const struct edge *edge
     }
 }
 
-WIDE_KERNEL void near_sum(const struct gathering *gathering, const edge_list *edges,
-                          const struct near_points *points, struct near_light *sum)
+WIDE_KERNEL static void sum_edges(const struct gathering *gathering, const edge_list *edges,
+                                  const struct near_points *points, struct near_light *sum)
 {
     memset(sum, 0, sizeof *sum);
     for (size_t k = 0; k < edges->count && gathering->near > 0; k++) {
@@ -93,4 +93,10 @@ WIDE_KERNEL void near_sum(const struct gathering *gathering, const edge_list *ed
             !is_aside(edge, behind, points->bounds))
             add_edge(gathering, edge, edges, points, sum);
     }
+}
+
+void near_sum(const struct gathering *gathering, const edge_list *edges,
+              const struct near_points *points, struct near_light *sum)
+{
+    sum_edges(gathering, edges, points, sum);
 }

@@ -3,9 +3,6 @@
 #include "worker/light/pattern.h"
 
 #define FILTER_LEVELS 3
-/* A probe's two estimates take every other ray, so their errors are opposed, and their mean is off
- * by about this share of what either is. */
-#define NOISE_SHARE 0.4f
 /* In pixels: how far in front of a wall a probe is put. */
 #define STANDOFF 0.25f
 /* In cells: how far it may be moved for that. */
@@ -145,10 +142,7 @@ static void filter_rows(const struct probe_rows *rows, size_t count, vec3 *light
     struct link *across = mem_resize(NULL, 2 * count, sizeof *across), *down = across + count;
     const struct flat_probe *probes = rows->probes;
     for (uint32_t i = 0; i < count; i++) {
-        const struct estimates *found = &probes[i].light;
-        values[i] = (struct estimates){
-            .first = v3_lerp(estimates_mean(found), found->first, NOISE_SHARE),
-            .second = v3_lerp(estimates_mean(found), found->second, NOISE_SHARE)};
+        values[i] = probes[i].light;
         across[i] = (struct link){i - (i && probes[i - 1].sees_right), i + probes[i].sees_right};
         down[i] = (struct link){i >= width && probes[i - width].sees_below ? i - width : i,
                                 i + width < count && probes[i].sees_below ? i + width : i};

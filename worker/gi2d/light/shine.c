@@ -121,7 +121,7 @@ INLINED void dim(const struct plane *plane, const struct blocker *blocker,
     float least = least_offset(plane, blocker);
     EACH_POINT (i) {
         vec2 a = towards(first, group, i), way = start_of(aim, i);
-        bool blocks = rays_meets(a, along, way) & (fabsf(v2_cross(a, along)) > least);
+        bool blocks = rays_meets(a, along, way, least);
         amounts[i] *= blocks ? tint : 1;
     }
 }
@@ -174,8 +174,8 @@ INLINED void cast_shadow(const struct plane *plane, const struct blocker *blocke
         float offset = v2_cross(a, along), beside = (offset > 0) == (deepening > 0) ? -1e9f : 1e9f;
         float one = depths[0] > 0 ? (aside + sidling * from) / depths[0] : beside;
         float other = depths[1] > 0 ? (aside + sidling * to) / depths[1] : beside;
-        bool casts = (maxf(depths[0], depths[1]) > 0) & (minf(depths[0], depths[1]) < whole) &
-                     (fabsf(offset) > least);
+        float nearest = minf(depths[0], depths[1]), farthest = maxf(depths[0], depths[1]);
+        bool casts = (farthest > 0) & (nearest < whole) & (fabsf(offset) > least);
         shadow->low[i] = casts ? minf(one, other) : 2;
         shadow->high[i] = casts ? maxf(one, other) : 2;
     }
@@ -267,7 +267,7 @@ INLINED void shine_soft(const struct plane *plane, const struct source *source,
             amounts[i] = stretch_light(false, aim, i, minf(open.low[i], 1), maxf(open.high[i], 0));
     int32_t any_broken = 0;
     EACH_POINT (i) {
-        amounts[i] = broken[i] | (open.low[i] >= open.high[i]) ? 0 : amounts[i];
+        amounts[i] = (broken[i] | (open.low[i] >= open.high[i])) ? 0 : amounts[i];
         any_broken |= broken[i];
     }
     add_light(group->light, amounts, source->power);
@@ -294,9 +294,9 @@ static void shine_within(const struct source *disc, const struct aim *aim, struc
     }
 }
 
-WIDE_KERNEL void shine(const struct plane *plane, const struct source *source,
-                       const struct blocker *blockers, size_t count, struct group *group,
-                       struct shine_scratch *scratch)
+WIDE_KERNEL static void shine_on(const struct plane *plane, const struct source *source,
+                                 const struct blocker *blockers, size_t count, struct group *group,
+                                 struct shine_scratch *scratch)
 {
     struct aim aim;
     if (source->kind == SOURCE_LAMP)
@@ -312,6 +312,12 @@ WIDE_KERNEL void shine(const struct plane *plane, const struct source *source,
     if (source->kind == SOURCE_DISC && source->shape == NO_SHAPE &&
         rects_meet(group->bounds, rect_widen((struct rect){source->a, source->a}, source->radius)))
         shine_within(source, &aim, group);
+}
+
+void shine(const struct plane *plane, const struct source *source, const struct blocker *blockers,
+           size_t count, struct group *group, struct shine_scratch *scratch)
+{
+    shine_on(plane, source, blockers, count, group, scratch);
 }
 
 void shine_clear(struct shine_scratch *scratch)

@@ -5,6 +5,11 @@
 #include "worker/gi2d/light/exchange.h"
 
 #define RIM_FLOOR_RAYS 128
+/* In pixels: the longest edge that is a step, and how far it is blended. */
+#define STEP_LENGTH 4.5f
+#define STEP_REACH 5.0f
+#define LEAST_STEPS 8
+/* The reach of light/near.h, in the probes' cells and at most in pixels. */
 #define NEAR_CELLS 2.0f
 #define MOST_NEAR 16.0f
 
@@ -85,6 +90,53 @@ static void add_floor_to_rim(void *context, size_t index, int thread)
     baking->rims[index] = v3_add(baking->rims[index], estimates_mean(&found));
 }
 
+/* The steps of a mask's outline face two ways by turns, which would streak it. Returns the
+ * elements' values with each step blended into those around it, for the caller to free. */
+static vec3 *blend_steps(const struct baking *baking, const vec3 *values)
+{
+    vec3 *blended = mem_copy(values, baking->count, sizeof *blended);
+    edge_list edges = {0};
+    for (size_t i = 0; i < baking->count; i++) {
+        const struct element *element = &baking->elements[i];
+        if (baking->gathering.plane->shapes[element->edge->shape].side_count < LEAST_STEPS ||
+            v2_length(v2_sub(element->edge->b, element->edge->a)) > STEP_LENGTH)
+            continue;
+        struct rect around = rect_widen((struct rect){element->point, element->point}, STEP_REACH);
+        rays_edges_in(baking->gathering.plane, around, &edges);
+        vec3 sum = v3_splat(0);
+        float total = 0;
+        for (const struct edge *edge = edges.items; edge < edges.items + edges.count; edge++) {
+            if (edge->shape != element->edge->shape ||
+                v2_dot(outward_normal(edge->a, edge->b), element->normal) < -0.1f)
+                continue;
+            float length = v2_length(v2_sub(edge->b, edge->a)) / (float)edge->element_count;
+            for (size_t k = edge->first_element; k < edge->first_element + edge->element_count;
+                 k++) {
+                float away = v2_length(v2_sub(baking->elements[k].point, element->point));
+                float weight = length * maxf(STEP_REACH - away, 0);
+                sum = v3_madd(sum, values[k], weight);
+                total += weight;
+            }
+        }
+        blended[i] = total > 0 ? v3_scale(sum, 1 / total) : blended[i];
+    }
+    free(edges.items);
+    return blended;
+}
+
+static void blend_painted_glow(const struct baking *baking, struct element *elements)
+{
+    vec3 *emitted = mem_alloc(baking->count, sizeof *emitted);
+    for (size_t i = 0; i < baking->count; i++)
+        emitted[i] = elements[i].emitted;
+    vec3 *blended = blend_steps(baking, emitted);
+    for (size_t i = 0; i < baking->count; i++)
+        if (baking->gathering.plane->shapes[elements[i].edge->shape].painted)
+            elements[i].emitted = blended[i];
+    free(blended);
+    free(emitted);
+}
+
 struct buffer walls_bake(const struct plane *plane, const struct settings *settings,
                          struct pool *pool)
 {
@@ -104,6 +156,8 @@ struct buffer walls_bake(const struct plane *plane, const struct settings *setti
         vec3 direct = v3_madd(elements[i].direct, shape->emission, shape->aimed ? -0.5f : 0);
         baking.rims[i] = v3_scale(v3_max(direct, v3_splat(0)), settings->gi2d.direct_weight);
     }
+    if (plane->masks[MASK_EMISSION])
+        blend_painted_glow(&baking, elements);
     bool shine = walls_shine(plane, settings);
     if (shine)
         bounce(&baking, pool);
@@ -113,7 +167,9 @@ struct buffer walls_bake(const struct plane *plane, const struct settings *setti
         pool_for(pool, count, add_floor_to_rim, &baking);
 
     struct buffer blob = {0};
-    bundle_add(&blob, baking.rims, count, sizeof(vec3));
+    vec3 *rims = blend_steps(&baking, baking.rims);
+    bundle_add(&blob, rims, count, sizeof(vec3));
+    free(rims);
     bundle_add(&blob, baking.radiance, shine ? count : 0, sizeof(vec3));
     bundle_add(&blob, floor, floor ? raster_count(&baking.gathering.floor_points) : 0,
                sizeof(vec3));
