@@ -6,6 +6,7 @@ BENCH_FILES = \
 	tests/bench/derive_scene.py \
 	tests/bench/farm.py \
 	tests/bench/figures.py \
+	tests/bench/gi2d.py \
 	tests/bench/floors.py \
 	tests/bench/growth.py \
 	tests/bench/hall.py \
@@ -57,7 +58,6 @@ bench-league: all
 	/usr/bin/python3 -B $(srcdir)/tests/bench/league.py --bakefarm $(abs_builddir)/bakefarm \
 		$(BENCH_FLAGS)
 
-EXTRA_DIST += tests/bench/gi2d.py
 .PHONY: bench-gi2d
 bench-gi2d: all
 	/usr/bin/python3 -B $(srcdir)/tests/bench/gi2d.py --bakefarm $(abs_builddir)/bakefarm $(BENCH_FLAGS)

@@ -128,7 +128,8 @@ class Bench:
             print(f"  per pixel, {rays} rays: {error(bake):.2%} in {self.cost(bake):.2f} s")
             if error(bake) <= goal:
                 break
-        equal = math.exp(numpy.interp(math.log(goal), *zip(*reversed(steps))))
+        errors, costs = zip(*reversed(steps))
+        equal = math.exp(numpy.interp(math.log(goal), errors, costs))
         ratio = equal / self.cost(ours)
         self.report(f"per pixel, unfiltered, takes {equal:.1f} s to that error: {ratio:.1f} times "
                     "as long", "at least 20", ratio >= 20)

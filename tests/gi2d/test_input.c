@@ -104,7 +104,7 @@ static const char *const tiled_walls[] = {
     TILES("walls", "'chunks': [{'x': 0, 'y': 0, 'width': 2, 'height': 2, 'data': [0, 0, 0, 0]},"
                    "{'x': 2, 'y': 0, 'width': 2, 'height': 2, 'data': [7, 0, 0, 0]}]"),
     "{'type': 'group', 'name': 'InnerWalls', 'offsetx': 16, 'layers': [" TILES(
-        "a", "'data': [0, 3, 0, 0, 0, 0, 0, 0]") "]}",
+        "a", "'data': [0, 3.0, 0, 0, 0, 0, 0, 0]") "]}",
     OBJECTS("Things", "{'x': 32, 'y': 0, 'width': 16, 'height': 32},"
                       "{'x': 0, 'y': 0, 'width': 30, 'height': 30, 'type': 'chest'}, {'x': 5, 'y': "
                       "5, 'point': true}"),
@@ -204,6 +204,7 @@ static const struct {
      "limited to"},
     {"", MAP "'layers': [" OBJECTS("lights", "{'id': 7, 'properties': {'intensity': -1}}") "]",
      "\"object 7\": intensity must be"},
+    {"", MAP "'layers': [{'type': 'Tilelayer'}]", "layers[0]: type must be"},
     {"'outputs': 'lightmap'", SMALL, "level.json is a 2D scene"},
     {"'outputs': 'gi2d,probes'", SMALL, "level.json is a 2D scene"},
 };

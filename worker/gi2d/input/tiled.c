@@ -49,7 +49,10 @@ static void read_layers(struct walk *walk, const struct entry *parent,
             read_layers(walk, &layer, &heritage, depth + 1);
         else if (strcmp(type, "tilelayer") == 0)
             read_tile_layer(walk, &layer, &heritage);
-        else if (strcmp(type, "objectgroup") == 0 && !walk->guessing)
+        else if (strcmp(type, "objectgroup") != 0 && strcmp(type, "imagelayer") != 0)
+            entry_fail(&layer, ERROR_BAD_INPUT,
+                       "type must be tilelayer, objectgroup, imagelayer or group");
+        else if (!walk->guessing)
             tiled_read_objects(&walk->tiled, &layer, &heritage);
         json_decref(heritage.properties);
     }

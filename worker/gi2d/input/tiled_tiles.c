@@ -93,8 +93,10 @@ static bool decode_array(const json_t *data, uint32_t *tiles, size_t count)
 {
     bool whole = json_array_size(data) == count;
     for (size_t i = 0; whole && i < count; i++) {
-        whole = json_is_integer(json_array_get(data, i));
-        tiles[i] = (uint32_t)json_integer_value(json_array_get(data, i));
+        double number = json_number_value(json_array_get(data, i));
+        /* Some exporters write the flags of a flipped tile as a sign. */
+        whole = json_is_number(json_array_get(data, i)) && fabs(number) <= UINT32_MAX;
+        tiles[i] = whole ? (uint32_t)(int64_t)number : 0;
     }
     return whole;
 }
