@@ -11,7 +11,7 @@
 /* That of bevy-magic-light-2d. */
 #define BEVY_GAIN 12.92f
 /* Lights overlap and bounce, so the image can be brighter than any one of them. */
-#define HEADROOM 16
+#define HEADROOM 4
 
 static float brightest_emission(const struct plane *plane)
 {
@@ -67,5 +67,5 @@ struct levels levels_measure(const struct plane *planes, size_t count,
     return (struct levels){.exposure = !isnan(settings->exposure)        ? settings->exposure
                                        : settings->target == TARGET_BEVY ? BEVY_GAIN
                                                                          : automatic,
-                           .scale = page_scale(brightest, bright / HEADROOM)};
+                           .scale = page_scale(brightest, bright)};
 }

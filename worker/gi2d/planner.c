@@ -127,7 +127,10 @@ static void plan_images(const struct planning *planning)
             plan_param(stage, "height", (size_t)raster->height);
         }
         plan_need(stage, tiling_name("pixels", planning->layer).text, tiling_image_key(image));
-        plan_add_memory(stage, pixels * (double)flat_pixel_size(image) * ENCODING_COPIES);
+        /* Light that halves cannot hold is written as floats. */
+        double widening = image == FLAT_EXR && planning->levels.scale != 1 ? 2 : 1;
+        plan_add_memory(stage,
+                        pixels * (double)flat_pixel_size(image) * widening * ENCODING_COPIES);
     }
 }
 
