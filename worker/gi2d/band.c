@@ -65,7 +65,8 @@ static void complete(const struct baking *baking, const struct canvas_tile *tile
     float *field = (float *)baking->images[FLAT_DISTANCE].data, rim = settings->gi2d.rim;
     float weight = settings->gi2d.direct_weight, unit = canvas->plane->heading->unit;
     struct distances distances;
-    if (field || has_buried(canvas, tile))
+    bool measured = field || has_buried(canvas, tile);
+    if (measured)
         distances_find(canvas->plane, group, field ? NOWHERE : rim, &distances);
     for (int y = 0; y < tile->height; y++) {
         size_t at = canvas_index(canvas, tile->x, tile->y + y);
@@ -76,7 +77,7 @@ static void complete(const struct baking *baking, const struct canvas_tile *tile
                 light = v3_add(light, baking->bounced[at]);
             if (canvas->covers[at] && canvas_shape(canvas, at)->painted)
                 light = v3_add(light, glow_shortfall(baking, (vec2){group->x[i], group->y[i]}));
-            if (buried && distances.lengths[i] < rim && distances.edges[i] >= 0)
+            if (measured && buried && distances.lengths[i] < rim && distances.edges[i] >= 0)
                 light = v3_add(light, light_behind(baking->band->walls->rims,
                                                    &canvas->plane->solid.items[distances.edges[i]],
                                                    (vec2){group->x[i], group->y[i]},

@@ -101,8 +101,9 @@ static void plan_pixels(const struct planning *planning, bool with_probes)
     json_t *ranges = json_array();
     for (size_t i = 0; i < (size_t)tiling->bands; i++) {
         struct span chunks = tiling_band_chunks(tiling, i);
-        json_array_append_new(ranges, json_pack("[II]", (json_int_t)chunks.first,
-                                                (json_int_t)(chunks.first + chunks.count)));
+        json_array_append_new(ranges,
+                              json_pack("[II]", (json_int_t)chunks.first,
+                                        (json_int_t)chunks.first + (json_int_t)chunks.count));
     }
     json_object_set_new(plan_need(stage, tiling_name("probes", planning->layer).text, "probes"),
                         "chunks", ranges);

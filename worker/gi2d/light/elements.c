@@ -98,7 +98,8 @@ static void light_block(void *context, size_t index, int thread)
     for (size_t i = 0; i < BLOCK_GROUPS; i++) {
         block->groups[i].bounds = rect_empty();
         block->groups[i].faces = i < used ? &faces[i] : NULL;
-        place_group(lighting, first + i * GROUP_ELEMENTS, end, &block->groups[i]);
+        if (i < used)
+            place_group(lighting, first + i * GROUP_ELEMENTS, end, &block->groups[i]);
     }
     direct_light(lighting->plane, block);
     for (size_t i = 0; i < (end - first) * ELEMENT_POINTS; i++) {

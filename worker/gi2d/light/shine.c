@@ -2,7 +2,7 @@
 
 #include "worker/gi2d/rays.h"
 
-#define EACH_POINT(i) for (int i = 0; i < GROUP_POINTS; i++)
+#define EACH_POINT(i) for (int(i) = 0; (i) < GROUP_POINTS; (i)++)
 
 /* Rounds in which shadows may eat into a source from its two ends. */
 #define NARROWINGS 2
