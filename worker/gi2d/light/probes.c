@@ -95,7 +95,7 @@ static void gather_square(void *context, size_t index, int thread)
     const int side = PROBES_GUIDED_SIDE, columns = (rows->grid.width + side - 1) / side;
     int left = (int)index % columns * side, top = (int)index / columns * side;
     vec2 points[PROBES_GUIDED_SIDE * PROBES_GUIDED_SIDE];
-    int xs[COUNT_OF(points)], ys[COUNT_OF(points)];
+    int xs[COUNT_OF(points)] = {0}, ys[COUNT_OF(points)] = {0};
     size_t count = 0;
     for (int y = top; y < mini(top + side, rows->count); y++) {
         for (int x = left; x < mini(left + side, rows->grid.width); x++) {
