@@ -30,3 +30,5 @@ bakefarm_SOURCES = \
 	client/submission.c client/submission.h \
 	client/transfer.c client/transfer.h
 bakefarm_LDADD = $(FARM_LIBS) $(CURL_LIBS) $(SPNG_LIBS)
+
+include client/blender/Makefile.inc

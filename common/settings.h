@@ -102,7 +102,7 @@ struct settings {
     struct {
         int size, margin, unwrap, denoise, samples;
         float texels_per_meter;
-        bool split, direction, per_mesh;
+        bool split, direction, per_mesh, whole_meshes;
         const json_t *only; /* array of patterns: if not empty, no other node gets a lightmap */
     } lightmap;
     struct {

@@ -113,6 +113,8 @@ const struct setting settings_table[] = {
      .help = "If given, only nodes whose names match one of these get a lightmap."},
     {ROW(lightmap.per_mesh, BOOLEAN), .initial = "false",
      .help = "Gives each mesh instance a whole page of its own, in place of an atlas."},
+    {ROW(lightmap.whole_meshes, BOOLEAN), .initial = "false",
+     .help = "Keeps each mesh on one page, as target=league always does."},
     {ROW(lightmap.samples, INTEGER), .initial = "auto", RANGE(1, 65536),
      .help = "Gather rays a texel. auto follows quality, and spends rays where the noise is."},
     {ROW(lightmap.denoise, CHOICE), .initial = "filter", CHOICES("filter", "none", "oidn"),

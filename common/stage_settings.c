@@ -15,7 +15,7 @@
 #define TRACING "quality", "bounces", "seed"
 #define LAYOUT                                                                          \
     "lightmap.size", "lightmap.margin", "lightmap.unwrap", "lightmap.texels_per_meter", \
-        "lightmap.per_mesh"
+        "lightmap.per_mesh", "lightmap.whole_meshes"
 #define TEXELS                                                                                     \
     "lightmap.samples", "lightmap.denoise", "lightmap.split", "lightmap.direction", "ao.distance", \
         "shadowmask.lights"

@@ -18,6 +18,7 @@ include tests/farm/Makefile.inc
 include tests/league/Makefile.inc
 include tests/web/Makefile.inc
 include tests/targets/Makefile.inc
+include tests/blender/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/deploy/Makefile.inc
 include tests/docs/Makefile.inc

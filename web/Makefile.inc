@@ -7,7 +7,7 @@ WEB_INPUTS = $(shell find $(srcdir)/web/src $(srcdir)/web/static -type f)
 # Like a generated parser, the bundle lies in the source tree and is distributed: build folders
 # share it, and a release tarball builds without Node.js.
 WEB_BUNDLE = $(srcdir)/web/dist/site.inc
-$(WEB_BUNDLE): $(WEB_TOOLS) $(WEB_INPUTS)
+$(WEB_BUNDLE): $(WEB_TOOLS) $(WEB_INPUTS) $(ADDON_FILES) LICENSE
 	$(AM_V_GEN)$(srcdir)/web/bundle
 web/assets.$(OBJEXT): $(WEB_BUNDLE)
 

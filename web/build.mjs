@@ -6,8 +6,10 @@ import { basename, extname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
+import { zipSync } from "three/addons/libs/fflate.module.js";
 
 const SITE = "dist/site";
+const ADDON = "../client/blender/bakefarm";
 const DRACO = "node_modules/three/examples/jsm/libs/draco/gltf";
 const LICENSED = ["preact", "three", "@fontsource-variable/inter"];
 const TYPES = {
@@ -78,6 +80,17 @@ async function writeSite() {
   fs.writeFileSync(join(SITE, "licenses.txt"), licenses());
 }
 
+/** Equal sources give equal bytes. A zip holds local time, so the date is a local one. */
+function writeAddon() {
+  const paths = fs.readdirSync(ADDON).filter((name) => /\.(py|toml)$/.test(name));
+  const files = ["../LICENSE", ...paths.sort().map((name) => join(ADDON, name))].map((path) => [
+    `bakefarm/${basename(path)}`,
+    fs.readFileSync(path),
+  ]);
+  const zip = zipSync(Object.fromEntries(files), { level: 9, mtime: new Date(2000, 0, 1, 12) });
+  fs.writeFileSync(join(SITE, "bakefarm-blender.zip"), zip);
+}
+
 /** A compiler reads a string far faster than a list of numbers. */
 function bytesInC(bytes) {
   const octal = (letter) => `\\${letter.charCodeAt(0).toString(8).padStart(3, "0")}`;
@@ -102,5 +115,6 @@ function rowOf(name) {
 
 fs.rmSync(SITE, { recursive: true, force: true });
 await writeSite();
+writeAddon();
 fs.writeFileSync("dist/site.inc.new", fs.readdirSync(SITE).sort().map(rowOf).join(""));
 fs.renameSync("dist/site.inc.new", "dist/site.inc");

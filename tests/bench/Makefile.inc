@@ -1,6 +1,7 @@
 BENCH_FILES = \
 	tests/bench/air.py tests/bench/air_files.py \
 	tests/bench/bench.py \
+	tests/bench/blender.py tests/bench/blender_trip.py \
 	tests/bench/compare.py \
 	tests/bench/cycles_bake.py \
 	tests/bench/derive_scene.py \
@@ -61,3 +62,8 @@ bench-league: all
 .PHONY: bench-gi2d
 bench-gi2d: all
 	/usr/bin/python3 -B $(srcdir)/tests/bench/gi2d.py --bakefarm $(abs_builddir)/bakefarm $(BENCH_FLAGS)
+
+.PHONY: bench-blender
+bench-blender: all
+	/usr/bin/python3 $(srcdir)/tests/bench/blender.py --programs $(abs_builddir) \
+		--addon $(ADDON_ZIP) $(BENCH_FLAGS)

@@ -34,7 +34,7 @@ START_TEST(our_lights_file_gives_every_type)
                     " 'intensity': 4, 'radius': 0.1},"
                     "{'type': 'point', 'bake': 'none'},"
                     "{'type': 'spot', 'direction': [0, 0, 5], 'inner_angle': 30, 'outer_angle': "
-                    "60, 'range': 9},"
+                    "60, 'range': 9, 'fade': 'smooth'},"
                     "{'type': 'sun', 'angle': 10, 'bake': 'indirect'},"
                     "{'type': 'rectangle', 'size': [2, 1]},"
                     "{'type': 'rectangle', 'size': [2, 1], 'direction': [1, 0, 0]},"
@@ -52,6 +52,7 @@ START_TEST(our_lights_file_gives_every_type)
     assert_near(light[1].cos_inner, sqrt(0.75));
     assert_near(light[1].cos_outer, 0.5);
     assert_near(light[1].range, 9);
+    ck_assert_uint_eq(light[1].fade, FADE_SMOOTH);
     ck_assert(light[2].type == LIGHT_SUN && light[2].indirect_only);
     assert_near(light[2].radius, 5 * M_PI / 180);
     assert_vec3(v3_abs(light[3].half_u), 1, 0, 0);

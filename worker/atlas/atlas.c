@@ -159,7 +159,7 @@ static bool some_instance_spans_pages(const struct draft *draft)
     return false;
 }
 
-/* A mesh of League's names one texture. Loose charts pack tighter, so they are tried first. */
+/* For meshes that can name only one texture. Loose charts pack tighter, so they are tried first. */
 static bool plan_whole_meshes(struct draft *draft, struct error *error)
 {
     struct report *report = draft->report, trial = {0};
@@ -193,8 +193,8 @@ static bool lay_out(struct draft *draft, struct error *error)
     judge_meshes(draft);
     if (draft->settings->lightmap.per_mesh)
         return singles_place(draft, error);
-    return draft->settings->target == TARGET_LEAGUE ? plan_whole_meshes(draft, error)
-                                                    : plan_run(draft, error);
+    bool whole = draft->settings->lightmap.whole_meshes || draft->settings->target == TARGET_LEAGUE;
+    return whole ? plan_whole_meshes(draft, error) : plan_run(draft, error);
 }
 
 bool atlas_build(const struct geometry *geometry, const struct settings *settings,

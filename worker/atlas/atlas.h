@@ -16,7 +16,7 @@ enum placement_kind {
 
 /* page UV = the mesh's UV * scale + bias. All lightmapped instances of one mesh have the same kind
  * and the same mesh UVs, and each lies on one page. An unwrapped mesh with just one has scale 1
- * and bias 0, and may span pages unless the target is League. */
+ * and bias 0, and may span pages unless lightmap.whole_meshes or League forbids it. */
 struct placement {
     uint32_t kind;
     vec2 scale, bias;

@@ -20,7 +20,7 @@ enum bake {
 /* A light in glTF's axes, with lengths in the file's units and angles in radians. */
 struct entry {
     const char *name;
-    int type, bake;
+    int type, bake, fade;
     double position[3], direction[3], up[3], color[3], size[2];
     double intensity, range, radius, inner_angle, outer_angle, sun_angle;
 };
@@ -110,9 +110,10 @@ static int read_choice(struct reader *reader, const char *key, const char *const
 
 static void read_own(struct reader *reader, struct entry *entry)
 {
-    /* In the orders of enum light_type and enum bake. */
+    /* In the orders of enum light_type, enum bake and enum light_fade. */
     static const char *const types[] = {"point", "spot", "sun", "rectangle", "disc", NULL};
     static const char *const bakes[] = {"full", "indirect", "none", NULL};
+    static const char *const fades[] = {"square", "smooth", "smooth_cosine", NULL};
     require(reader, "type");
     int type = entry->type = read_choice(reader, "type", types);
     entry->bake = read_choice(reader, "bake", bakes);
@@ -135,6 +136,7 @@ static void read_own(struct reader *reader, struct entry *entry)
         read_amount(reader, "radius", &entry->radius);
     }
     if (type == LIGHT_SPOT) {
+        entry->fade = read_choice(reader, "fade", fades);
         read_degrees(reader, "outer_angle", 90, &entry->outer_angle);
         read_degrees(reader, "inner_angle", 90, &entry->inner_angle);
         if (entry->inner_angle > entry->outer_angle)
@@ -271,6 +273,7 @@ static struct light make_light(const struct entry *entry, double scale, const do
     else
         light.radius = entry->radius * scale;
     if (entry->type == LIGHT_SPOT) {
+        light.fade = entry->fade;
         light.cos_inner = cos(entry->inner_angle);
         light.cos_outer = cos(entry->outer_angle);
     }

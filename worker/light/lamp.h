@@ -25,7 +25,9 @@ static inline float lamp_beam(const struct light *lamp, vec3 direction)
         return maxf(cosine, 0);
     float width = maxf(lamp->cos_inner - lamp->cos_outer, 0.001f);
     float t = clampf((cosine - lamp->cos_outer) / width, 0, 1);
-    return t * t;
+    if (lamp->fade == FADE_SQUARE)
+        return t * t;
+    return t * t * (3 - 2 * t) * (lamp->fade == FADE_SMOOTH ? 1 : maxf(cosine, 0));
 }
 
 /* glTF's window, which takes a lamp's light to 0 at its range. */

@@ -176,6 +176,13 @@ enum light_type {
     LIGHT_DISC
 };
 
+/* How a spot's light rises between its outer and inner cosines. */
+enum light_fade {
+    FADE_SQUARE,       /* glTF's */
+    FADE_SMOOTH,       /* Cycles' */
+    FADE_SMOOTH_COSINE /* Cycles' before Blender 3.6: also times the cosine itself */
+};
+
 struct light {
     uint32_t type;
     uint32_t indirect_only; /* the game draws its direct light; only its bounces are baked */
@@ -186,6 +193,7 @@ struct light {
     vec3 intensity;
     float range;                /* INFINITY if unlimited */
     float cos_inner, cos_outer; /* of a spot's half angles */
+    uint32_t fade;              /* of a spot */
     float radius;               /* of a point or spot, in metres; of a sun, in radians */
     vec3 half_u, half_v;        /* half axes of a rectangle or disc */
     char name[64];              /* UTF-8, zero-filled */

@@ -73,6 +73,9 @@ export function Commands(request: Request): VNode {
         Run it in the level's folder, with your token in <code>BAKEFARM_TOKEN</code>.
       </p>
       <p class="row links">
+        <a href="bakefarm-blender.zip" download>
+          The Blender add-on
+        </a>
         <a href="api/v1/openapi.json">The API's description</a>
       </p>
     </section>
