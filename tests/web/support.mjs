@@ -56,8 +56,8 @@ export class Farm {
     return stop(this.server, "SIGKILL");
   }
 
-  startWorker() {
-    this.worker = this.#spawn("worker", "--server", this.url);
+  startWorker(...options) {
+    this.worker = this.#spawn("worker", "--server", this.url, ...options);
   }
 
   request(path, init = {}) {

@@ -150,9 +150,9 @@ test("after a restart of the server, the cell count rises with no reload", async
     new MutationObserver(() => seen.push(main.textContent)).observe(main, options);
     return seen;
   });
-  // The job waits for its first look to be seen, however fast the machine is.
+  // On one thread the bake is slow enough to watch, and it waits for its first look to be seen.
   const { id } = await newestJob();
-  farm.startWorker();
+  farm.startWorker("--threads", "1");
   while (!(await farm.get(`jobs/${id}`)).previews.length) await page.waitForTimeout(10);
   await farm.request(`jobs/${id}/pause`, { method: "POST" });
   await page.getByText("First look: still baking").waitFor();

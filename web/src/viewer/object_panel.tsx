@@ -65,15 +65,19 @@ function NumberField(props: {
   value: number;
   onChange: (value: number) => void;
 }): VNode {
+  // What is being typed must outlast a redraw.
+  const [typed, setTyped] = useState<string | null>(null);
   return (
     <input
       type="number"
       step="any"
       aria-label={props.label}
-      value={formatNumber(props.value, 4)}
-      onChange={({ currentTarget: { valueAsNumber } }) =>
-        Number.isFinite(valueAsNumber) && props.onChange(valueAsNumber)
-      }
+      value={typed ?? formatNumber(props.value, 4)}
+      onInput={(event) => setTyped(event.currentTarget.value)}
+      onChange={({ currentTarget: { valueAsNumber } }) => {
+        setTyped(null);
+        if (Number.isFinite(valueAsNumber)) props.onChange(valueAsNumber);
+      }}
     />
   );
 }
