@@ -42,7 +42,7 @@ NEED_MODULE([DRACO], [draco], [libdraco-dev])
 NEED_LIBRARY([MESHOPT], [meshoptimizer], [meshopt_decodeVertexBuffer], [libmeshoptimizer-dev])
 NEED_MODULE([ZSTD], [libzstd], [libzstd-dev])
 NEED_MODULE([ZLIB], [zlib], [zlib1g-dev])
-NEED_MODULE([SPNG], [spng], [libspng-dev])
+NEED_MODULE([DEFLATE], [libdeflate], [libdeflate-dev])
 NEED_LIBRARY([TINYEXR], [tinyexr], [SaveEXRImageToMemory], [libtinyexr-dev])
 
 # Rays

@@ -29,6 +29,6 @@ bakefarm_SOURCES = \
 	client/stamp.c client/stamp.h \
 	client/submission.c client/submission.h \
 	client/transfer.c client/transfer.h
-bakefarm_LDADD = $(FARM_LIBS) $(CURL_LIBS) $(SPNG_LIBS)
+bakefarm_LDADD = $(FARM_LIBS) $(CURL_LIBS) $(DEFLATE_LIBS)
 
 include client/blender/Makefile.inc

@@ -7,13 +7,13 @@ libbaker_a_SOURCES += \
 	worker/formats/srgb.h \
 	worker/formats/tone.c worker/formats/tone.h
 
-BAKER_LIBS += $(TINYEXR_LIBS) $(SPNG_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
+BAKER_LIBS += $(TINYEXR_LIBS) $(DEFLATE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 libbaker_a_SOURCES += \
 	worker/formats/image_write.c worker/formats/image_write.h \
 	worker/formats/ktx2.c worker/formats/ktx2.h \
 	$(GAME_FILE_SOURCES)
 
-# What the command needs too, for inspect and sample. It calls no library but spng.
+# What the command needs too, for inspect and sample. It calls no library but libdeflate.
 GAME_FILE_SOURCES = \
 	worker/formats/image_write_png.c \
 	worker/formats/json_vector.h \

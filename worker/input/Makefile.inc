@@ -1,5 +1,5 @@
 AM_CPPFLAGS += $(ARCHIVE_CFLAGS) $(ASSIMP_CFLAGS)
-BAKER_LIBS += $(ARCHIVE_LIBS) $(ASSIMP_LIBS) $(MESHOPT_LIBS) $(SPNG_LIBS)
+BAKER_LIBS += $(ARCHIVE_LIBS) $(ASSIMP_LIBS) $(MESHOPT_LIBS)
 libbaker_a_SOURCES += \
 	worker/input/archive.c worker/input/archive.h \
 	worker/input/catalog.c worker/input/catalog.h \

@@ -1,5 +1,5 @@
-AM_CPPFLAGS += $(NETTLE_CFLAGS) $(DRACO_CFLAGS) $(SPNG_CFLAGS)
-BAKER_LIBS += $(NETTLE_LIBS) $(DRACO_LIBS) $(MESHOPT_LIBS) $(SPNG_LIBS)
+AM_CPPFLAGS += $(NETTLE_CFLAGS) $(DRACO_CFLAGS)
+BAKER_LIBS += $(NETTLE_LIBS) $(DRACO_LIBS) $(MESHOPT_LIBS)
 libbaker_a_SOURCES += \
 	worker/scene/accessor.c worker/scene/accessor.h \
 	worker/scene/affine.c worker/scene/affine.h \
