@@ -31,7 +31,8 @@ class Blender(unittest.TestCase):
             cwd=cls.folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             timeout=900,
             env=environment(PATH=f"{BUILD}:{os.environ['PATH']}", TMPDIR=cls.folder,
-                            BLENDER_USER_RESOURCES=cls.folder, HOME=cls.folder, **more))
+                            BLENDER_USER_RESOURCES=cls.folder, HOME=cls.folder, PWD=cls.folder,
+                            **more))
         assert done.returncode == status, done.stdout
         return done.stdout
 
@@ -57,21 +58,25 @@ class Blender(unittest.TestCase):
         self.inside("in_window", prefix=("xvfb-run", "-a"))
 
     def test_ci_bakes_a_blend_on_a_farm(self):
+        blend = self.folder / "étage 1.blend"
         self.blender("-b", "--python-expr",
-                     "import bpy; bpy.ops.wm.save_as_mainfile(filepath='étage 1.blend')")
-        command = ("-b", "étage 1.blend", "--addons", "bakefarm", "--python-expr",
-                   "import bpy; bpy.ops.bakefarm.bake(settings='lightmap.size=32'); "
+                     f"import bpy; bpy.ops.wm.save_as_mainfile(filepath={str(blend)!r})")
+        shutil.copy(ZIP, self.folder)
+        command = ("-b", blend.name, "--python-expr",
+                   f"import sys; sys.path.insert(0, {ZIP.name!r}); "
+                   "import bakefarm, bpy; bakefarm.register(); "
+                   "bpy.ops.bakefarm.bake(settings='lightmap.size=32', folder='out'); "
                    "bpy.ops.wm.save_mainfile(compress=False)")
         with Farm() as farm:
             output = self.blender(*command, status=1, BAKEFARM_SERVER=farm.url,
                                   BAKEFARM_TOKEN="wrong")
             self.assertIn("The farm says", output)
-            self.assertFalse((self.folder / "bakefarm").exists())
+            self.assertFalse((self.folder / "out").exists())
             self.blender(*command, BAKEFARM_SERVER=farm.url, BAKEFARM_TOKEN=farm.token)
             self.assertEqual([job["name"] for job in farm.get("/jobs").json["jobs"]],
                              ["étage 1.blend"])
-        self.assertTrue((self.folder / "bakefarm/étage 1/lightmap_0.exr").exists())
-        saved = (self.folder / "étage 1.blend").read_bytes()
+        self.assertTrue((self.folder / "out/étage 1/lightmap_0.exr").exists())
+        saved = blend.read_bytes()
         self.assertIn(b"LightmapUV", saved)
         self.assertNotIn(farm.token.encode(), saved)
 

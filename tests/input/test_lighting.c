@@ -1,5 +1,6 @@
 #include "tests/input/job.h"
 #include "worker/input/lighting.h"
+#include "worker/light/lamp.h"
 
 struct result {
     bool ok;
@@ -52,7 +53,8 @@ START_TEST(our_lights_file_gives_every_type)
     assert_near(light[1].cos_inner, sqrt(0.75));
     assert_near(light[1].cos_outer, 0.5);
     assert_near(light[1].range, 9);
-    ck_assert_uint_eq(light[1].fade, FADE_SMOOTH);
+    float cosine = 0.5f + (light[1].cos_inner - 0.5f) / 4;
+    assert_near(lamp_beam(&light[1], (vec3){sqrtf(1 - cosine * cosine), 0, -cosine}), 5 / 32.0);
     ck_assert(light[2].type == LIGHT_SUN && light[2].indirect_only);
     assert_near(light[2].radius, 5 * M_PI / 180);
     assert_vec3(v3_abs(light[3].half_u), 1, 0, 0);
