@@ -171,7 +171,7 @@ static bool add_shared_tiles(struct plan *plan, size_t m, struct error *error)
                          "lightmap.size of %.0f or more",
                          plan->draft->geometry->names + mesh->model->name,
                          mesh->instance_count > 1 ? "is placed several times, so each copy"
-                                                  : "is for a game in which a mesh",
+                                                  : "can have only one lightmap, so it",
                          sheet->island_count,
                          ceil(sqrt(sheet->island_count)) * (1 + plan_net_gap(plan)));
     if (sheet->island_count > 1) {
