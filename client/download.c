@@ -52,14 +52,9 @@ static bool download(struct session *session, const char *id, const json_t *arti
 {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         spool_free(*spool);
-        struct error cause;
-        *spool = spool_new(folder, &cause);
-        if (!*spool || !receive(session, id, artifact, *spool, &cause)) {
-            /* A farm that finds the damage on its own disk withdraws the artifact. */
-            if (!attempt || cause.code != ERROR_NOT_FOUND)
-                *error = cause;
+        *spool = spool_new(folder, error);
+        if (!*spool || !receive(session, id, artifact, *spool, error))
             break;
-        }
         if (spool_verify(*spool, field_text(artifact, "sha256"), error))
             return true;
     }

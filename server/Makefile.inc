@@ -42,7 +42,6 @@ bakefarm_server_SOURCES = \
 	server/options.c server/options.h \
 	server/plan.c server/plan.h \
 	server/restore.c server/restore.h \
-	server/store/access.c server/store/access.h \
 	server/store/changes.c server/store/changes.h \
 	server/store/damage.c server/store/damage.h \
 	server/store/db.c server/store/db.h \
@@ -52,6 +51,7 @@ bakefarm_server_SOURCES = \
 	server/store/log.c server/store/log.h \
 	server/store/matching.h \
 	server/store/merit.c server/store/merit.h \
+	server/store/owners.c server/store/owners.h \
 	server/store/projects.c server/store/projects.h \
 	server/store/queue.c server/store/queue.h \
 	server/store/results.c server/store/results.h \
@@ -64,5 +64,6 @@ bakefarm_server_SOURCES = \
 	server/store/tokens.c server/store/tokens.h \
 	server/store/uploads.c server/store/uploads.h \
 	server/store/views.c server/store/views.h \
-	server/store/workers.c server/store/workers.h
+	server/store/workers.c server/store/workers.h \
+	server/vetting.c server/vetting.h
 bakefarm_server_LDADD = libweb.a $(FARM_LIBS) $(MHD_LIBS) $(SQLITE_LIBS) $(ARCHIVE_LIBS)

@@ -3,19 +3,21 @@
 #include "common/clock.h"
 #include "server/limits.h"
 #include "server/log.h"
-#include "server/store/access.h"
 #include "server/store/damage.h"
+#include "server/store/owners.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/eventfd.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 /* How many files are looked at each time that the lock is held. */
 #define BATCH_FILES 64
+/* How many are taken up with one durable commit. */
+#define ROUND_FILES 2048
 
 static char *blob_path(const struct farm *farm, const char *sha256)
 {
@@ -133,8 +135,7 @@ static void collect_batch(struct farm *farm, const json_t *released, size_t firs
         if (sha256 && store_blob_may_go(db, sha256))
             paths[i] = set_aside(farm, sha256);
     }
-    struct error error;
-    farm_end(farm, true, &error);
+    farm_commit(farm);
     for (size_t i = 0; i < BATCH_FILES; i++) {
         if (paths[i])
             unlink(paths[i]);
@@ -142,19 +143,38 @@ static void collect_batch(struct farm *farm, const json_t *released, size_t firs
     }
 }
 
+static void drop_spent_owners(struct farm *farm)
+{
+    for (;;) {
+        struct db *db = farm_begin(farm, false);
+        bool more = store_drop_spent_owners(db);
+        db_defer(db);
+        if (!farm_commit(farm) || !more)
+            return;
+        /* The lock is not fair: without a pause, this thread would get it straight back. */
+        poll(NULL, 0, 1);
+    }
+}
+
+/* False if there may be more. */
+static bool collect_round(struct farm *farm)
+{
+    /* Durable, since the owners' deletion must be on the disk before the files go. */
+    json_t *released = store_take_released_blobs(farm_begin(farm, true), ROUND_FILES);
+    size_t count = farm_commit(farm) ? json_array_size(released) : 0;
+    for (size_t first = 0; first < count; first += BATCH_FILES)
+        collect_batch(farm, released, first);
+    json_decref(released);
+    return count < ROUND_FILES;
+}
+
 void blobs_collect(struct farm *farm)
 {
     /* A caller may count on the files being gone, even if another took them up first. */
     pthread_mutex_lock(&farm->collecting);
-    /* Durable, since the owners' deletion must be on the disk before the files go. */
-    json_t *released = store_take_released_blobs(farm_begin(farm, true));
-    struct error error;
-    bool taken = farm_end(farm, true, &error);
-    if (!taken)
-        log_line("%s", error.message);
-    for (size_t first = 0; taken && first < json_array_size(released); first += BATCH_FILES)
-        collect_batch(farm, released, first);
-    json_decref(released);
+    drop_spent_owners(farm);
+    while (!collect_round(farm))
+        continue;
     pthread_mutex_unlock(&farm->collecting);
 }
 
@@ -168,12 +188,9 @@ void blobs_sweep(struct farm *farm)
         for (int i = 0; entry && i < BATCH_FILES; i++, entry = readdir(listing))
             if (digest_is_valid(entry->d_name))
                 store_release_blob(db, entry->d_name);
-        struct error error;
-        if (!farm_end(farm, true, &error))
-            log_line("%s", error.message);
+        farm_commit(farm);
     }
     closedir(listing);
-    blobs_collect(farm);
 }
 
 /* Tells one file at a path from the next. It is 0 if there is none. */
@@ -207,41 +224,31 @@ static void discard(struct farm *farm, json_t *damaged)
         /* A sound file may have taken its place meanwhile. */
         char *path = blob_path(farm, sha256);
         if (identify(path) == json_integer_value(identity)) {
-            unlink(path);
+            if (unlink(path) == 0)
+                log_line("blob %s was damaged, and is removed", sha256);
             json_array_append_new(lost, json_string(sha256));
         }
         free(path);
     }
     farm_announce_changes(farm, store_lose_blobs(db, lost));
     json_decref(lost);
-    struct error error;
-    if (!farm_end(farm, true, &error))
-        log_line("%s", error.message);
+    farm_commit(farm);
 }
 
-void blobs_audit(struct farm *farm, const char *sha256)
+bool blobs_audit(struct farm *farm, const char *sha256)
 {
     json_t *damaged = json_object();
     examine(farm, sha256, damaged);
-    if (json_object_size(damaged)) {
+    bool found = json_object_size(damaged);
+    if (found) {
         /* A loss of power damages many at once, and one restart should mend them all. */
-        struct error error;
         json_t *others = store_list_companions(farm_begin(farm, false), sha256);
-        farm_end(farm, true, &error);
+        farm_commit(farm);
         for (size_t i = 0; i < json_array_size(others); i++)
             examine(farm, json_string_value(json_array_get(others, i)), damaged);
         json_decref(others);
         discard(farm, damaged);
     }
     json_decref(damaged);
-}
-
-void blobs_suspect(struct farm *farm, const char *sha256)
-{
-    if (farm->data->temporary)
-        return;
-    pthread_mutex_lock(&farm->lock);
-    json_object_set_new(farm->suspects, sha256, json_true());
-    pthread_mutex_unlock(&farm->lock);
-    eventfd_write(farm->chores, 1);
+    return found;
 }

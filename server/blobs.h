@@ -41,11 +41,9 @@ int blobs_open(const struct farm *farm, const char *sha256, int64_t *size, struc
 /* Removes the files that have lost their last owner. */
 void blobs_collect(struct farm *farm);
 
-/* Removes any file that a crash left without an owner. */
+/* Queues any file that a crash left without an owner, for blobs_collect. */
 void blobs_sweep(struct farm *farm);
 
-/* Checks the file's hash. If it is damaged or missing, it goes, and its jobs make it again. */
-void blobs_audit(struct farm *farm, const char *sha256);
-
-/* Has the janitor do that later. */
-void blobs_suspect(struct farm *farm, const char *sha256);
+/* Checks the file's hash. If it is damaged or missing, it goes, as store_lose_blobs says.
+ * Returns whether it was. */
+bool blobs_audit(struct farm *farm, const char *sha256);

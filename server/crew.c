@@ -5,7 +5,7 @@
 #include "common/process.h"
 #include "common/protocol.h"
 #include "server/log.h"
-#include "server/store/access.h"
+#include "server/store/owners.h"
 
 #include <signal.h>
 #include <sys/wait.h>

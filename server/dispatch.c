@@ -5,6 +5,9 @@
 
 /* Looking for stragglers reads every lease, so it gets one part of the time in this many. */
 #define RESCUE_SPACING 20
+/* Further workers are only woken, and each gets its offer in a transaction of its own. So a stage
+ * that opens or ends before a thousand workers holds nobody up. */
+#define OFFERS_AT_ONCE 32
 
 void farm_make_offer(struct farm *farm, struct waiter *poll)
 {
@@ -37,8 +40,16 @@ static void offer_to(struct farm *farm, int64_t worker)
 /* Takes the array. */
 static void offer_to_each(struct farm *farm, json_t *workers)
 {
-    for (size_t i = 0; i < json_array_size(workers); i++)
-        offer_to(farm, json_integer_value(json_array_get(workers, i)));
+    for (size_t i = 0; i < json_array_size(workers); i++) {
+        int64_t worker = json_integer_value(json_array_get(workers, i));
+        struct waiter *poll;
+        if (i < OFFERS_AT_ONCE) {
+            offer_to(farm, worker);
+        } else if ((poll = farm_find_poll(farm, worker))) {
+            poll->due = true;
+            farm_resume(farm, poll);
+        }
+    }
     json_decref(workers);
 }
 

@@ -36,7 +36,7 @@ struct farm *farm_new(struct data *data, double lease_seconds, struct error *err
     farm->wakes_left = WAKES_PER_TICK;
     farm->ticked_at = farm->reviewed_at = clock_steady();
     farm->history = json_array();
-    farm->suspects = json_object();
+    farm->vetted = json_object();
     TAILQ_INIT(&farm->watchers);
     TAILQ_INIT(&farm->polls);
     pthread_mutex_init(&farm->lock, NULL);
@@ -63,7 +63,7 @@ void farm_free(struct farm *farm)
     pthread_mutex_destroy(&farm->lock);
     pthread_mutex_destroy(&farm->collecting);
     json_decref(farm->history);
-    json_decref(farm->suspects);
+    json_decref(farm->vetted);
     free(farm);
 }
 
@@ -79,6 +79,20 @@ bool farm_end(struct farm *farm, bool succeeded, struct error *error)
     succeeded = db_end(farm->db, succeeded, error);
     pthread_mutex_unlock(&farm->lock);
     return succeeded;
+}
+
+bool farm_commit(struct farm *farm)
+{
+    struct error error;
+    if (farm_end(farm, true, &error))
+        return true;
+    log_line("%s", error.message);
+    return false;
+}
+
+void farm_call_janitor(struct farm *farm)
+{
+    eventfd_write(farm->chores, 1);
 }
 
 static int compare_polls(const void *a, const void *b)
@@ -130,7 +144,7 @@ void farm_close(struct farm *farm)
     while (!TAILQ_EMPTY(&farm->watchers))
         farm_resume(farm, TAILQ_FIRST(&farm->watchers));
     pthread_mutex_unlock(&farm->lock);
-    eventfd_write(farm->chores, 1);
+    farm_call_janitor(farm);
 }
 
 static void wake(struct farm *farm, struct waiter *watcher)
@@ -149,7 +163,7 @@ void farm_announce_change(struct farm *farm, int64_t job)
             wake(farm, waiter);
     }
     if (ended)
-        eventfd_write(farm->chores, 1);
+        farm_call_janitor(farm);
 }
 
 void farm_announce_progress(struct farm *farm, int64_t job)

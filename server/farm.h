@@ -49,8 +49,10 @@ struct farm {
     bool progressed[PROGRESS_SLOTS];
     int wakes_left; /* for streams, until the next tick */
     double ticked_at, reviewed_at, next_rescue;
-    json_t *history;  /* of the load, once a second */
-    json_t *suspects; /* its keys are the blobs for the janitor to check */
+    json_t *history; /* of the load, once a second */
+
+    json_t *vetted;      /* its keys are the files that have passed a vetting, */
+    double vetted_since; /* since this time */
     int64_t chunks_done;
     bool closing;
 };
@@ -69,6 +71,12 @@ void farm_tick(struct farm *farm);
 struct db *farm_begin(struct farm *farm, bool durable);
 /* Commits if `succeeded`, and releases the lock. Returns whether all went well. */
 bool farm_end(struct farm *farm, bool succeeded, struct error *error);
+
+/* The same for upkeep, whose failure has nobody to go to but the log. */
+bool farm_commit(struct farm *farm);
+
+/* Has it remove the files that have lost their owners, soon. */
+void farm_call_janitor(struct farm *farm);
 
 /* The rest go between farm_begin and farm_end. */
 

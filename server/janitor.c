@@ -34,25 +34,20 @@ static void watch_disk(struct farm *farm)
 static bool do_chores(struct farm *farm)
 {
     pthread_mutex_lock(&farm->lock);
-    json_t *suspects = farm->suspects, *unused;
-    farm->suspects = json_object();
     bool closing = farm->closing;
     pthread_mutex_unlock(&farm->lock);
-    const char *sha256;
-    if (!closing) {
+    if (!closing)
         blobs_collect(farm);
-        json_object_foreach (suspects, sha256, unused)
-            blobs_audit(farm, sha256);
-    }
-    json_decref(suspects);
     return !closing;
 }
 
 static void *work(void *context)
 {
     struct farm *farm = context;
-    if (!farm->data->temporary)
+    if (!farm->data->temporary) {
         blobs_sweep(farm);
+        farm_call_janitor(farm);
+    }
     for (;;) {
         if (!farm->data->temporary)
             watch_disk(farm);

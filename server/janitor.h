@@ -1,5 +1,5 @@
-/* The slow work on the blobs' files, on a thread of its own: removing those without an owner,
- * checking those in doubt, and watching the room on the disk. */
+/* The slow work on the blobs' files, on a thread of its own: removing those without an owner, and
+ * watching the room on the disk. */
 #pragma once
 
 #include "server/farm.h"

@@ -53,7 +53,6 @@ static inline bool id_is_valid(const char *text)
 #define MAX_UNITS (INT64_C(1) << 44)
 
 /* Scheduling, and giving up */
-#define MAX_PRIORITY 100
 #define MAX_SHARE 1000
 #define MAX_WORKER_ID 64
 #define MAX_POLL_LIST 64

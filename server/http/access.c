@@ -115,6 +115,7 @@ static bool answer_revoke_token(struct request *request)
     int64_t project = reach_project(request, request_query(request, "project"), false);
     bool revoked =
         project && store_revoke_token(db, project, request->parameters[0], &request->error);
+    request->service->revocations += revoked;
     return farm_end(request->farm, revoked, &request->error) && request_respond_empty(request);
 }
 

@@ -29,6 +29,7 @@ static bool authenticate(struct request *request)
         return error_set(&request->error, ERROR_UNAUTHORIZED,
                          "send a token in the header \"Authorization: Bearer TOKEN\"");
     struct db *db = farm_begin(request->farm, false);
+    request->revocations = request->service->revocations;
     bool known =
         store_find_token(db, header + strlen(scheme), &request->access) ||
         error_set(&request->error, ERROR_UNAUTHORIZED, "the farm does not know this token");
@@ -81,4 +82,10 @@ bool routes_admit(struct request *request)
     return strcmp(method, "GET") == 0 ||
            error_set(&request->error, ERROR_NOT_FOUND,
                      "there is no route %s: the API is under " API_PREFIX, request->path);
+}
+
+bool routes_readmit(struct request *request)
+{
+    return !request->access.token || request->revocations == request->service->revocations ||
+           authenticate(request);
 }

@@ -8,7 +8,7 @@
 #include "server/http/pack.h"
 #include "server/http/routes.h"
 #include "server/log.h"
-#include "server/store/access.h"
+#include "server/store/owners.h"
 #include "server/store/snapshot.h"
 
 #include <errno.h>
@@ -92,8 +92,8 @@ static void free_backup(void *context)
     snapshot_free(backup->snapshot);
     unlink(backup->path);
     store_resume_collection(farm_begin(backup->farm, false), backup->pause);
-    farm_end(backup->farm, true, &backup->error);
-    blobs_collect(backup->farm);
+    farm_commit(backup->farm);
+    farm_call_janitor(backup->farm);
     free(backup->path);
     free(backup);
 }

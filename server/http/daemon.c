@@ -17,6 +17,9 @@
  * is read and dropped, up to this size. */
 #define MAX_DROPPED_BYTES (256 << 20)
 #define MAX_PEM_BYTES (1 << 20)
+/* With the headers, these fit in a connection's memory. */
+#define MAX_QUERY_ARGUMENTS 100
+#define MAX_QUERY_BYTES (16 * 1024)
 
 /* Requests that change something, and all that fail. What workers do is too much to list, and their
  * paths hold leases. */
@@ -82,7 +85,7 @@ static bool check_framing(struct request *request)
 static enum MHD_Result begin(struct request *request)
 {
     patience_start(request->connection);
-    if (!check_framing(request))
+    if (request->failed || !check_framing(request))
         return send_response(request);
     request->body_allowance = MAX_DROPPED_BYTES;
     request->failed =
@@ -108,17 +111,36 @@ static enum MHD_Result receive(struct request *request, const char *data, size_t
     return request->body_allowance >= 0 ? MHD_YES : MHD_NO;
 }
 
-static enum MHD_Result serve(void *service, struct MHD_Connection *connection, const char *path,
+/* libmicrohttpd 0.9.75 never answers a request whose query overflows the connection's memory. It
+ * calls this with its own buffer before it splits the query, so one that is too large is cut off
+ * here, and refused in begin. */
+static void *open_request(void *service, char *target, struct MHD_Connection *connection)
+{
+    struct request *request = mem_alloc(1, sizeof *request);
+    request->service = service;
+    request->farm = request->service->farm;
+    request->connection = request->waiter.connection = connection;
+    char *query = target ? strchr(target, '?') : NULL;
+    size_t arguments = 0;
+    for (const char *at = query; at; at = strchr(at + 1, '&'))
+        arguments++;
+    if (query && (arguments > MAX_QUERY_ARGUMENTS || strlen(query) > (size_t)MAX_QUERY_BYTES)) {
+        query[1] = '\0';
+        request->failed = true;
+        error_format(&request->error, ERROR_BAD_REQUEST,
+                     "a query has at most %d arguments and %d bytes", MAX_QUERY_ARGUMENTS,
+                     MAX_QUERY_BYTES);
+    }
+    return request;
+}
+
+static enum MHD_Result serve(void *unused, struct MHD_Connection *connection, const char *path,
                              const char *method, const char *version, const char *data,
                              size_t *size, void **context)
 {
-    (void)version;
+    (void)unused, (void)version;
     struct request *request = *context;
-    if (!request) {
-        *context = request = mem_alloc(1, sizeof *request);
-        request->service = service;
-        request->farm = request->service->farm;
-        request->connection = request->waiter.connection = connection;
+    if (!request->method) {
         request->path = path;
         request->method = method;
         return begin(request);
@@ -130,7 +152,7 @@ static enum MHD_Result serve(void *service, struct MHD_Connection *connection, c
     }
     patience_stop(connection);
     if (!request->failed)
-        request->failed = !request->handler->answer(request);
+        request->failed = !routes_readmit(request) || !request->handler->answer(request);
     return request->failed || request->status ? send_response(request) : MHD_YES;
 }
 
@@ -183,11 +205,11 @@ static struct MHD_Daemon *start(struct service *service, int socket, char *const
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL},
     };
-    return MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
-                                (pem[0] ? MHD_USE_TLS : 0),
-                            0, NULL, NULL, serve, service, MHD_OPTION_NOTIFY_COMPLETED, complete,
-                            NULL, MHD_OPTION_NOTIFY_CONNECTION, patience_notify, service->patience,
-                            MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    return MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (pem[0] ? MHD_USE_TLS : 0), 0,
+        NULL, NULL, serve, NULL, MHD_OPTION_URI_LOG_CALLBACK, open_request, service,
+        MHD_OPTION_NOTIFY_COMPLETED, complete, NULL, MHD_OPTION_NOTIFY_CONNECTION, patience_notify,
+        service->patience, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
 }
 
 static bool read_pem(const char *path, char **text, struct error *error)

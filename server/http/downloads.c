@@ -1,10 +1,14 @@
-/* A job's files: results, singly and as a zip, previews and uploads. */
+/* A job's files: results, singly and as a zip, previews and uploads. Each is vetted first, so that
+ * damaged bytes are never sent as a success. */
 #include "common/field.h"
+#include "common/protocol.h"
 #include "server/blobs.h"
 #include "server/http/pack.h"
 #include "server/http/range.h"
 #include "server/http/routes.h"
+#include "server/store/damage.h"
 #include "server/store/views.h"
+#include "server/vetting.h"
 
 static const char *content_type_of(const char *name)
 {
@@ -19,61 +23,141 @@ static const char *content_type_of(const char *name)
     return "application/octet-stream";
 }
 
-/* The hash of the one of `files` whose `key` is the route's second parameter; or NULL. */
-static const char *find_file(const struct request *request, const json_t *files, const char *key)
+struct download {
+    int64_t job;
+    json_t *files; /* an array of {name, size, sha256} */
+    bool are_results;
+    struct vetting *vetting;
+};
+
+/* Each runs in a transaction, and returns a new array of the files that the request names. */
+typedef json_t *file_finder(struct request *request, int64_t job, json_t *view);
+
+/* Keeps the one of `files` whose `key` is the route's second parameter. */
+static json_t *pick(struct request *request, const json_t *view, const json_t *files,
+                    const char *key, const char *noun)
 {
     size_t i;
     json_t *file;
     json_array_foreach (files, i, file)
         if (field_is(file, key, request->parameters[1]))
-            return field_text(file, "sha256");
+            return json_pack("[O]", file);
+    error_format(&request->error, ERROR_NOT_FOUND, "job %s (%s) has no %s %s",
+                 field_text(view, "id"), field_text(view, "state"), noun, request->parameters[1]);
     return NULL;
 }
 
-/* A result is checked after it has been sent, which delays nobody. The client sees that the hash is
- * wrong, and by its next try the job is being made again. */
-static void have_checked(struct request *request, const char *sha256)
+static json_t *find_artifact(struct request *request, int64_t job, json_t *view)
 {
-    if (sha256 && !request_header(request, MHD_HTTP_HEADER_RANGE))
-        blobs_suspect(request->farm, sha256);
+    (void)job;
+    return pick(request, view, json_object_get(view, "artifacts"), "name", "artifact");
 }
 
-static bool answer_from_list(struct request *request, const char *list, const char *noun)
+static json_t *find_preview(struct request *request, int64_t job, json_t *view)
 {
-    const char *name = request->parameters[1];
-    json_t *job = request_view_job(request);
-    if (!job)
-        return false;
-    const char *sha256 = find_file(request, json_object_get(job, list), "name");
-    bool found = sha256 ? request_respond_blob(request, sha256, content_type_of(name))
-                        : error_set(&request->error, ERROR_NOT_FOUND, "job %s (%s) has no %s %s",
-                                    field_text(job, "id"), field_text(job, "state"), noun, name);
-    have_checked(request, sha256);
-    json_decref(job);
-    return found;
+    (void)job;
+    return pick(request, view, json_object_get(view, "previews"), "name", "preview");
 }
 
-static bool answer_artifact(struct request *request)
+static json_t *find_upload(struct request *request, int64_t job, json_t *view)
 {
-    return answer_from_list(request, "artifacts", "artifact");
+    json_t *uploads = store_view_files(request->farm->db, job);
+    json_t *files = pick(request, view, uploads, "sha256", "file");
+    json_decref(uploads);
+    return files;
 }
 
-static bool answer_preview(struct request *request)
+static json_t *find_all_artifacts(struct request *request, int64_t job, json_t *view)
 {
-    return answer_from_list(request, "previews", "preview");
+    (void)job;
+    if (field_is(view, "state", "succeeded"))
+        return json_incref(json_object_get(view, "artifacts"));
+    error_format(&request->error, ERROR_CONFLICT, "job %s (%s) has no artifacts",
+                 field_text(view, "id"), field_text(view, "state"));
+    return NULL;
 }
 
-static bool answer_file(struct request *request)
+static bool start(struct request *request, file_finder *find, bool are_results)
 {
+    struct download *download = request->state = mem_alloc(1, sizeof *download);
     struct db *db = farm_begin(request->farm, false);
-    int64_t job = request_find_job(request);
-    json_t *files = store_view_files(db, job);
-    bool found = job && (find_file(request, files, "sha256") ||
-                         error_set(&request->error, ERROR_NOT_FOUND, "the job has no file %s",
-                                   request->parameters[1]));
-    json_decref(files);
-    return farm_end(request->farm, found, &request->error) &&
-           request_respond_blob(request, request->parameters[1], "application/octet-stream");
+    download->job = request_find_job(request);
+    json_t *view = store_view_job(db, download->job);
+    download->files = view ? find(request, download->job, view) : NULL;
+    download->are_results = are_results;
+    download->vetting = vetting_new(request->farm, download->files);
+    json_decref(view);
+    return farm_end(request->farm, download->files, &request->error);
+}
+
+static void end(struct request *request)
+{
+    struct download *download = request->state;
+    vetting_free(download->vetting);
+    json_decref(download->files);
+    free(download);
+}
+
+/* Returns the job's mender, as store_find_mender does. */
+static json_t *deal_with_damage(struct farm *farm, const struct download *download,
+                                const char *sha256)
+{
+    json_t *mender = store_find_mender(farm_begin(farm, false), download->job);
+    farm_commit(farm);
+    /* An audit reads all of the job's files, and a waiting client asks again and again. */
+    if (mender && download->are_results)
+        return mender;
+    json_decref(mender);
+    if (!blobs_audit(farm, sha256) || !download->are_results)
+        return NULL;
+    struct db *db = farm_begin(farm, true);
+    store_mend_job(db, download->job);
+    farm_offer_work(farm, NULL);
+    mender = store_find_mender(db, download->job);
+    farm_commit(farm);
+    return mender;
+}
+
+static bool refuse_damaged(struct request *request, const struct download *download)
+{
+    const json_t *file = vetting_culprit(download->vetting);
+    json_t *mender = deal_with_damage(request->farm, download, field_text(file, "sha256"));
+    if (!mender && download->are_results) /* it could not be read, or has just been mended */
+        error_format(&request->error, ERROR_UNAVAILABLE, "ask again soon");
+    else if (!mender)
+        error_format(&request->error, ERROR_IO, "it is lost");
+    else if (job_has_ended(mender))
+        error_format(
+            &request->error, ERROR_IO, "job %s could not make it again: %s",
+            field_text(mender, "id"),
+            field_text(mender, field_is(mender, "state", "failed") ? "error_message" : "message"));
+    else
+        error_format(&request->error, ERROR_UNAVAILABLE,
+                     "job %s is making it again, so ask again soon", field_text(mender, "id"));
+    json_decref(mender);
+    return error_context(&request->error, "%s is damaged on the server's disk",
+                         field_text(file, "name"));
+}
+
+static bool serve(struct request *request, file_finder *find, bool are_results,
+                  bool (*respond)(struct request *request, json_t *files))
+{
+    if (!request->state && !start(request, find, are_results))
+        return false;
+    const struct download *download = request->state;
+    enum verdict verdict = vetting_step(download->vetting);
+    if (verdict == VERDICT_PENDING) {
+        connection_yield(request->connection);
+        return true;
+    }
+    return verdict == VERDICT_SOUND ? respond(request, download->files)
+                                    : refuse_damaged(request, download);
+}
+
+static bool respond_with_file(struct request *request, json_t *files)
+{
+    return request_respond_blob(request, field_text(json_array_get(files, 0), "sha256"),
+                                content_type_of(request->parameters[1]));
 }
 
 struct zip {
@@ -109,8 +193,6 @@ static bool respond_with_zip(struct request *request, json_t *artifacts)
     struct range range;
     if (!range_choose(request, tag.hex, pack_measure_zip(artifacts), &range))
         return false;
-    for (size_t i = 0; i < json_array_size(artifacts); i++)
-        have_checked(request, field_text(json_array_get(artifacts, i), "sha256"));
     struct zip *zip = mem_alloc(1, sizeof *zip);
     *zip = (struct zip){.farm = request->farm, .artifacts = json_incref(artifacts)};
     return range_respond(request, &range, "application/zip",
@@ -118,20 +200,27 @@ static bool respond_with_zip(struct request *request, json_t *artifacts)
                                   range.first, range.count));
 }
 
-static bool answer_zip(struct request *request)
+static bool answer_artifact(struct request *request)
 {
-    json_t *job = request_view_job(request);
-    if (!job)
-        return false;
-    bool answered = field_is(job, "state", "succeeded")
-                        ? respond_with_zip(request, json_object_get(job, "artifacts"))
-                        : error_set(&request->error, ERROR_CONFLICT, "job %s (%s) has no artifacts",
-                                    field_text(job, "id"), field_text(job, "state"));
-    json_decref(job);
-    return answered;
+    return serve(request, find_artifact, true, respond_with_file);
 }
 
-const struct handler artifact_handler = {.answer = answer_artifact};
-const struct handler preview_handler = {.answer = answer_preview};
-const struct handler file_handler = {.answer = answer_file};
-const struct handler zip_handler = {.answer = answer_zip};
+static bool answer_preview(struct request *request)
+{
+    return serve(request, find_preview, false, respond_with_file);
+}
+
+static bool answer_file(struct request *request)
+{
+    return serve(request, find_upload, false, respond_with_file);
+}
+
+static bool answer_zip(struct request *request)
+{
+    return serve(request, find_all_artifacts, true, respond_with_zip);
+}
+
+const struct handler artifact_handler = {.answer = answer_artifact, .end = end};
+const struct handler preview_handler = {.answer = answer_preview, .end = end};
+const struct handler file_handler = {.answer = answer_file, .end = end};
+const struct handler zip_handler = {.answer = answer_zip, .end = end};

@@ -69,8 +69,8 @@ static bool begin_job(struct request *request)
 
 static bool answer_with_job(struct request *request)
 {
-    json_t *view = request_view_job(request);
-    return view && request_respond_json(request, MHD_HTTP_OK, view);
+    struct db *db = farm_begin(request->farm, false);
+    return request_end_with(request, MHD_HTTP_OK, store_view_job(db, request_find_job(request)));
 }
 
 static bool answer_job(struct request *request)

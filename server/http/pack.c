@@ -91,8 +91,7 @@ static ssize_t read_pack(void *context, uint64_t position, char *buffer, size_t 
         if (pack->finished)
             return MHD_CONTENT_READER_END_OF_STREAM;
         if (pieces == PIECES_PER_TURN) {
-            MHD_suspend_connection(pack->connection);
-            MHD_resume_connection(pack->connection);
+            connection_yield(pack->connection);
             return 0;
         }
         if (!advance(pack))

@@ -13,6 +13,12 @@
 
 #define EVENT_PIECE_BYTES 4096
 
+void connection_yield(struct MHD_Connection *connection)
+{
+    MHD_suspend_connection(connection);
+    MHD_resume_connection(connection);
+}
+
 const char *request_header(const struct request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -107,16 +113,6 @@ int64_t request_find_job(struct request *request)
         return find_latest_job(request);
     return store_find_job(request->farm->db, request->access.project, request->parameters[0],
                           &request->error);
-}
-
-json_t *request_view_job(struct request *request)
-{
-    struct db *db = farm_begin(request->farm, false);
-    json_t *view = store_view_job(db, request_find_job(request));
-    if (farm_end(request->farm, view, &request->error))
-        return view;
-    json_decref(view);
-    return NULL;
 }
 
 bool request_respond(struct request *request, unsigned status, const char *content_type,

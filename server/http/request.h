@@ -3,7 +3,7 @@
 
 #include "common/buffer.h"
 #include "server/http/service.h"
-#include "server/store/access.h"
+#include "server/store/owners.h"
 
 struct request;
 struct route;
@@ -31,6 +31,7 @@ struct request {
     const char *method, *path;
     char *parameters[ROUTE_PARAMETERS]; /* what each {name} of the route's pattern matched */
     struct access access;
+    long long revocations; /* the service's, when its token was last checked */
     struct buffer body;
     int64_t body_allowance; /* bytes after which the connection is dropped */
     void *state;
@@ -41,6 +42,10 @@ struct request {
     unsigned status;
     struct MHD_Response *response;
 };
+
+/* Lets the thread's other requests have a turn. A handler's answer or a content reader that calls
+ * it and gives nothing then runs again. */
+void connection_yield(struct MHD_Connection *connection);
 
 /* NULL if absent. */
 const char *request_header(const struct request *request, const char *name);
@@ -65,9 +70,6 @@ json_t *request_json(struct request *request);
 /* The job that the first parameter names, or 0. For a request that only reads, "latest" is the
  * newest success with the query's labels. Call it within a transaction. */
 int64_t request_find_job(struct request *request);
-
-/* A new view of that job, from a transaction of its own; or NULL. */
-json_t *request_view_job(struct request *request);
 
 /* These set the answer, and return true. They take `response` and `body`. */
 bool request_respond(struct request *request, unsigned status, const char *content_type,

@@ -4,7 +4,7 @@
 #include "server/http/routes.h"
 #include "server/limits.h"
 #include "server/plan.h"
-#include "server/store/access.h"
+#include "server/store/owners.h"
 #include "server/store/results.h"
 
 struct delivery {

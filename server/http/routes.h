@@ -33,6 +33,9 @@ extern const struct route routes[];
 /* Sets the request's route, parameters and access; or fails with 401, 403, 404 or 405. */
 bool routes_admit(struct request *request);
 
+/* Fails if the token has been revoked since, as it may be during a long body or a wait. */
+bool routes_readmit(struct request *request);
+
 extern const struct handler submit_handler;                                  /* submit.c */
 extern const struct handler list_handler, job_handler, settings_handler;     /* jobs.c */
 extern const struct handler cancel_handler, delete_handler, log_handler;     /* jobs.c */

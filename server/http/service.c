@@ -2,27 +2,17 @@
 
 #include "common/clock.h"
 #include "common/field.h"
-#include "server/blobs.h"
 #include "server/http/feed.h"
 #include "server/http/patience.h"
 #include "server/intake.h"
 #include "server/log.h"
-#include "server/store/access.h"
 #include "server/store/jobs.h"
 #include "server/store/log.h"
+#include "server/store/owners.h"
 #include "server/store/projects.h"
 
 /* Few enough that requests hardly wait for the lock meanwhile. */
 #define EXPIRED_JOBS_PER_TICK 32
-
-static bool commit(struct farm *farm)
-{
-    struct error error;
-    if (farm_end(farm, true, &error))
-        return true;
-    log_line("%s", error.message);
-    return false;
-}
 
 struct service *service_new(struct farm *farm, const struct limits *limits)
 {
@@ -37,7 +27,7 @@ struct service *service_new(struct farm *farm, const struct limits *limits)
     struct db *db = farm_begin(farm, false);
     service->last_log_line = store_last_log_line(db);
     store_resume_collection(db, 0);
-    commit(farm);
+    farm_commit(farm);
     return service;
 }
 
@@ -45,7 +35,7 @@ static void copy_job_logs(struct service *service)
 {
     json_t *lines = store_log_since(farm_begin(service->farm, false), service->last_log_line),
            *line;
-    commit(service->farm);
+    farm_commit(service->farm);
     size_t i;
     json_array_foreach (lines, i, line) {
         log_line("job %s project=%s %s", field_text(line, "job"), field_text(line, "project"),
@@ -73,7 +63,7 @@ static bool delete_expired_jobs(struct farm *farm)
     size_t i;
     json_array_foreach (jobs, i, job)
         store_delete_job(db, field_integer(job, "number"));
-    bool deleted = commit(farm) && json_array_size(jobs);
+    bool deleted = farm_commit(farm) && json_array_size(jobs);
     for (i = 0; deleted && (job = json_array_get(jobs, i)); i++)
         log_line("job %s project=%s deleted by the project's retention", field_text(job, "id"),
                  field_text(job, "project"));
@@ -98,7 +88,7 @@ void service_tick(struct service *service)
         service->next_minute = now + 60;
     }
     if (deleted || expired)
-        blobs_collect(service->farm);
+        farm_call_janitor(service->farm);
 }
 
 void service_close(struct service *service)

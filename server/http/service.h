@@ -20,6 +20,7 @@ struct service {
     double started_at;
     atomic_llong answers[6]; /* by the first digit of their status */
     atomic_llong received_bytes;
+    atomic_llong revocations; /* of tokens */
 
     /* The main thread's */
     int64_t last_log_line;

@@ -116,6 +116,8 @@ static bool answer_poll(struct request *request)
         waiting = open_poll(farm, &request->waiter);
     else if (waiter_has_left(&request->waiter))
         store_doubt_worker(db, request->waiter.worker.number, farm->lease_seconds);
+    else if (request->waiter.due)
+        farm_make_offer(farm, &request->waiter);
     bool committed = farm_end(farm, true, &request->error);
     return waiting || (committed && respond_with_offer(request));
 }

@@ -49,13 +49,16 @@ json_t *store_lose_blobs(struct db *db, const json_t *hashes)
         store_forget_blob(db, json_string_value(hash));
         db_run(db, "DELETE FROM uploads WHERE sha256 = ? AND state IS NULL",
                TEXT(json_string_value(hash)));
+        db_run(db,
+               "DELETE FROM outputs WHERE sha256 = ? AND role = 'preview'"
+               " AND (SELECT ended_at IS NOT NULL FROM jobs WHERE number = job)",
+               TEXT(json_string_value(hash)));
     }
-    /* A job without its upload cannot be made again, so it keeps what results it has. */
     json_t *owners = db_rows(db,
                              "SELECT job, name, max(role = 'upload') AS upload FROM outputs"
-                             " JOIN (SELECT number, state FROM jobs) ON number = job"
+                             " JOIN (SELECT number, ended_at FROM jobs) ON number = job"
                              " WHERE sha256 IN (SELECT value FROM json_each(?))"
-                             " AND state NOT IN ('failed', 'cancelled') GROUP BY job",
+                             " AND ended_at IS NULL GROUP BY job",
                              JSON(hashes));
     json_array_foreach (owners, i, owner) {
         if (field_integer(owner, "upload"))
@@ -66,4 +69,40 @@ json_t *store_lose_blobs(struct db *db, const json_t *hashes)
     }
     json_decref(owners);
     return jobs;
+}
+
+json_t *store_find_mender(struct db *db, int64_t job)
+{
+    return db_row(db, "SELECT id, state, message, error_message FROM jobs WHERE mends = ?",
+                  INT(job));
+}
+
+void store_mend_job(struct db *db, int64_t job)
+{
+    json_t *row = db_row(db,
+                         "SELECT project, 'Mending ' || name AS name, given, settings FROM jobs"
+                         " WHERE number = ?1 AND state = 'succeeded'"
+                         " AND NOT EXISTS (SELECT 1 FROM jobs WHERE mends = ?1)",
+                         INT(job));
+    if (!row)
+        return;
+    db_parse_member(row, "given");
+    db_parse_member(row, "settings");
+    struct new_job mender = {.project = field_integer(row, "project"),
+                             .name = field_text(row, "name"),
+                             .submitter = "the server",
+                             .mends = job,
+                             .given = json_object_get(row, "given"),
+                             .settings = json_object_get(row, "settings"),
+                             .labels = json_object(),
+                             .uploads =
+                                 db_rows(db,
+                                         "SELECT name, sha256, size FROM outputs"
+                                         " WHERE job = ? AND role = 'upload' ORDER BY position",
+                                         INT(job))};
+    store_log(db, job, "a result is damaged on the server's disk, and is made again");
+    store_add_job(db, &mender);
+    json_decref(mender.uploads);
+    json_decref(mender.labels);
+    json_decref(row);
 }

@@ -41,11 +41,12 @@ int64_t store_add_job(struct db *db, const struct new_job *wanted)
     int64_t job = db_integer(
         db,
         "INSERT INTO jobs (id, project, name, submitter, idempotency_key, form_sha256, priority,"
-        " given, settings, message, created_at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'Waiting for a worker', ?) RETURNING number",
+        " given, settings, message, created_at, mends)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'Waiting for a worker', ?, nullif(?, 0))"
+        " RETURNING number",
         TEXT(id.hex), INT(wanted->project), TEXT(wanted->name), TEXT(wanted->submitter),
         TEXT(wanted->idempotency_key), TEXT(wanted->form_sha256), INT(wanted->priority),
-        JSON(wanted->given), JSON(wanted->settings), REAL(clock_wall()));
+        JSON(wanted->given), JSON(wanted->settings), REAL(clock_wall()), INT(wanted->mends));
     store_index_job(db, job, wanted->name, wanted->labels);
     store_log(db, job, "submitted by %s as \"%s\"", wanted->submitter, wanted->name);
     int64_t upload = db_integer(
@@ -97,10 +98,9 @@ static void end_job(struct db *db, int64_t job, const char *state, const char *m
     db_run(db, "DELETE FROM chunks WHERE stage IN (SELECT id FROM stages WHERE job = ?)", INT(job));
     db_run(db, "DELETE FROM need_ranges WHERE stage IN (SELECT id FROM stages WHERE job = ?)",
            INT(job));
-    db_run(db,
-           "DELETE FROM outputs WHERE job = ?"
-           " AND (role = 'intermediate' OR role = 'artifact' AND ? != 'succeeded')",
+    db_run(db, "DELETE FROM outputs WHERE job = ? AND role = 'artifact' AND ? != 'succeeded'",
            INT(job), TEXT(state));
+    db_run(db, "INSERT INTO untidy VALUES (?)", INT(job));
 }
 
 bool store_cancel_job(struct db *db, int64_t job, struct error *error)
@@ -126,17 +126,38 @@ void store_delete_job(struct db *db, int64_t job)
     db_run(db, "DELETE FROM jobs WHERE number = ?", INT(job));
 }
 
+/* A job that mends another is never listed as a success, or its old scene would be the latest. */
+static void complete_job(struct db *db, int64_t job)
+{
+    int64_t mended = db_integer(db, "SELECT mends FROM jobs WHERE number = ?", INT(job));
+    if (!mended) {
+        end_job(db, job, "succeeded", "Done", NULL);
+    } else if (db_integer(
+                   db,
+                   "SELECT 1 FROM outputs AS o WHERE job = ? AND role = 'artifact' AND NOT EXISTS"
+                   " (SELECT 1 FROM outputs WHERE sha256 = o.sha256 AND job = ?)",
+                   INT(mended), INT(job))) {
+        struct error reason;
+        error_format(&reason, ERROR_CONFLICT, "this version of the baker makes other results");
+        store_fail_job(db, job, &reason);
+    } else {
+        store_log(db, mended, "its damaged results have been made again");
+        store_delete_job(db, job);
+    }
+}
+
 void store_advance_job(struct db *db, int64_t job)
 {
     store_open_stages(db, job);
     if (!db_integer(db, "SELECT count(*) FROM stages WHERE job = ? AND state != 'done'", INT(job)))
-        end_job(db, job, "succeeded", "Done", NULL);
+        complete_job(db, job);
     else
         store_refuse_unfit_job(db, job);
 }
 
 void store_restart_job(struct db *db, int64_t job)
 {
+    db_run(db, "DELETE FROM untidy WHERE job = ?", INT(job));
     db_run(db, "DELETE FROM stages WHERE job = ? AND name != 'upload'", INT(job));
     add_import(db, job, db_integer(db, "SELECT id FROM stages WHERE job = ?", INT(job)));
 }

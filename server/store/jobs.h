@@ -8,6 +8,7 @@ struct new_job {
     const char *name, *submitter;
     const char *idempotency_key, *form_sha256; /* both may be NULL */
     int priority;
+    int64_t mends; /* the job whose results it makes again, or 0 */
     json_t *given, *settings, *labels;
     json_t *uploads; /* an array of {name, sha256, size} */
 };

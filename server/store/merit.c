@@ -44,10 +44,10 @@ static void strike(struct db *db, int64_t job, const json_t *failure)
     db_run(db, "UPDATE workers SET strikes = strikes + 1 WHERE number = ?", INT(worker));
     if (db_run(db,
                "UPDATE workers SET set_aside_at = ?, strikes = ?2,"
-               " reason = printf('It failed %d chunks that others finished: %s', ?2, ?3)"
+               " reason = ?3, reason_project = (SELECT project FROM jobs WHERE number = ?5)"
                " WHERE number = ?4 AND strikes >= ?2 AND set_aside_at IS NULL",
                REAL(clock_wall()), INT(MAX_WORKER_STRIKES), TEXT(field_text(failure, "message")),
-               INT(worker)))
+               INT(worker), INT(job)))
         store_log(db, job, "worker %s is set aside: it fails chunks that others finish",
                   field_text(failure, "name"));
 }

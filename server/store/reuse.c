@@ -17,10 +17,17 @@ static void evict(struct db *db)
         continue;
 }
 
-void reuse_start(struct db *db, int64_t max_bytes, const char *epoch)
+bool reuse_has_other_baker(struct db *db)
 {
-    db_run(db, "DELETE FROM cached WHERE (SELECT epoch FROM cache) != ?", TEXT(epoch));
-    db_run(db, "UPDATE cache SET max_bytes = ?, epoch = ?", INT(max_bytes), TEXT(epoch));
+    return db_integer(db, "SELECT baker != ? FROM cache", TEXT(baker_version));
+}
+
+void reuse_start(struct db *db, int64_t max_bytes, const char *boot)
+{
+    db_run(db, "DELETE FROM cached WHERE (SELECT baker != ? OR boot != ? FROM cache)",
+           TEXT(baker_version), TEXT(boot));
+    db_run(db, "UPDATE cache SET max_bytes = ?, baker = ?, boot = ?", INT(max_bytes),
+           TEXT(baker_version), TEXT(boot));
     evict(db);
 }
 

@@ -5,8 +5,11 @@
 
 #include "server/store/stages.h"
 
-/* For the server's start. Entries from another `epoch` are dropped. */
-void reuse_start(struct db *db, int64_t max_bytes, const char *epoch);
+/* Both are for the server's start, in this order. The first is true if the last server had another
+ * version of the baker, or the database is a backup's. Then, or after another `boot` of the
+ * machine, the second drops all entries. */
+bool reuse_has_other_baker(struct db *db);
+void reuse_start(struct db *db, int64_t max_bytes, const char *boot);
 
 /* Starts the key of a stage that has just been added from this entry of a plan. */
 void reuse_describe(struct db *db, int64_t stage, const json_t *entry);

@@ -21,7 +21,8 @@ static const char *const upgrades[] = {
     "  UNIQUE (project, name)) STRICT;"
 
     /* `revision` counts the changes that an event stream shows. The time left is judged from the
-     * progress since `planned_at`, when the last plan came. */
+     * progress since `planned_at`, when the last plan came. A job that `mends` another makes
+     * its damaged results again. */
     "CREATE TABLE jobs ("
     "  number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"
     "  project INTEGER NOT NULL REFERENCES projects, name TEXT NOT NULL, settings TEXT NOT NULL,"
@@ -33,7 +34,9 @@ static const char *const upgrades[] = {
     "  priority INTEGER NOT NULL DEFAULT 0, paused INTEGER NOT NULL DEFAULT 0,"
     "  remakes INTEGER NOT NULL DEFAULT 0, error_code TEXT, error_message TEXT,"
     "  created_at REAL NOT NULL, started_at REAL, ended_at REAL,"
-    "  planned_at REAL, planned_fraction REAL) STRICT;"
+    "  planned_at REAL, planned_fraction REAL, mends INTEGER REFERENCES jobs ON DELETE CASCADE)"
+    "  STRICT;"
+    "CREATE UNIQUE INDEX jobs_mending ON jobs (mends) WHERE mends IS NOT NULL;"
     /* A search reads the first of these alone, never the jobs' long rows. */
     "CREATE INDEX jobs_by_project ON jobs (project, number, state, folded_name, labels);"
     "CREATE INDEX jobs_by_end ON jobs (project, ended_at);"
@@ -123,7 +126,7 @@ static const char *const upgrades[] = {
     "  local INTEGER NOT NULL, threads INTEGER NOT NULL, memory INTEGER NOT NULL,"
     "  features TEXT NOT NULL, joined_at REAL NOT NULL, seen REAL NOT NULL,"
     "  leaving INTEGER NOT NULL, lost INTEGER NOT NULL DEFAULT 0,"
-    "  drained INTEGER NOT NULL DEFAULT 0, set_aside_at REAL, reason TEXT,"
+    "  drained INTEGER NOT NULL DEFAULT 0, set_aside_at REAL, reason TEXT, reason_project INTEGER,"
     "  held INTEGER NOT NULL DEFAULT 0, job INTEGER NOT NULL DEFAULT 0, project INTEGER,"
     "  scene TEXT, expected REAL NOT NULL DEFAULT 0, spent REAL NOT NULL DEFAULT 0,"
     "  chunks_done INTEGER NOT NULL DEFAULT 0, chunks_failed INTEGER NOT NULL DEFAULT 0,"
@@ -190,24 +193,30 @@ static const char *const upgrades[] = {
     "  PRIMARY KEY (stage, chunk, position)) STRICT, WITHOUT ROWID;"
     "CREATE INDEX outputs_by_blob ON outputs (sha256, job);"
     "CREATE INDEX outputs_by_job ON outputs (job, role, name);"
+    /* The ended jobs that still have intermediates. */
+    "CREATE TABLE untidy (job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE) STRICT;"
     "CREATE TABLE collection_pauses (id INTEGER PRIMARY KEY) STRICT;"
     "CREATE TABLE released_blobs (sha256 TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;"
     "CREATE TRIGGER output_deleted AFTER DELETE ON outputs BEGIN"
     "  INSERT INTO released_blobs VALUES (old.sha256) ON CONFLICT DO NOTHING; END;"
 
     /* The cache of reuse.h. `used` orders the entries by their last use. */
-    "CREATE TABLE cache (bytes INTEGER, max_bytes INTEGER, epoch TEXT) STRICT;"
-    "INSERT INTO cache VALUES (0, 0, '');"
+    "CREATE TABLE cache (bytes INTEGER, max_bytes INTEGER, baker TEXT, boot TEXT) STRICT;"
+    "INSERT INTO cache VALUES (0, 0, '', '');"
     "CREATE TABLE cached ("
-    "  id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, used INTEGER NOT NULL DEFAULT 0,"
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE,"
+    "  used INTEGER NOT NULL DEFAULT 0,"
     "  bytes INTEGER NOT NULL, plan TEXT NOT NULL, reports TEXT NOT NULL) STRICT;"
     "CREATE INDEX cached_by_use ON cached (used);"
     "CREATE TRIGGER cached_added AFTER INSERT ON cached BEGIN"
     "  UPDATE cache SET bytes = bytes + new.bytes; END;"
+    /* The entries that have gone, but whose outputs have not yet. */
+    "CREATE TABLE uncached (entry INTEGER PRIMARY KEY) STRICT;"
     "CREATE TRIGGER cached_deleted AFTER DELETE ON cached BEGIN"
+    "  INSERT INTO uncached VALUES (old.id);"
     "  UPDATE cache SET bytes = bytes - old.bytes; END;"
     "CREATE TABLE cached_outputs ("
-    "  entry INTEGER REFERENCES cached ON DELETE CASCADE, chunk INTEGER, position INTEGER,"
+    "  entry INTEGER, chunk INTEGER, position INTEGER,"
     "  name TEXT NOT NULL, sha256 TEXT NOT NULL, size INTEGER NOT NULL, role TEXT NOT NULL,"
     "  PRIMARY KEY (entry, chunk, position)) STRICT, WITHOUT ROWID;"
     "CREATE INDEX cached_outputs_by_blob ON cached_outputs (sha256);"

@@ -36,7 +36,10 @@ struct snapshot *snapshot_new(const char *from, const char *to, struct error *er
     if (!copy(from, to, error))
         return NULL;
     struct snapshot *snapshot = mem_alloc(1, sizeof *snapshot);
-    if (sqlite3_open_v2(to, &snapshot->connection, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&
+    /* A backup holds no intermediates, so the cache and the running jobs must not count on them. */
+    if (sqlite3_open_v2(to, &snapshot->connection, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+        sqlite3_exec(snapshot->connection, "PRAGMA synchronous = OFF; UPDATE cache SET baker = ''",
+                     NULL, NULL, NULL) == SQLITE_OK &&
         sqlite3_prepare_v2(snapshot->connection,
                            "SELECT sha256 FROM outputs WHERE role != 'intermediate'"
                            " UNION SELECT sha256 FROM uploads WHERE state IS NULL ORDER BY 1",

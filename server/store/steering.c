@@ -54,6 +54,17 @@ void store_requeue_job(struct db *db, int64_t job)
     store_restart_job(db, job);
 }
 
+void store_restart_running_jobs(struct db *db)
+{
+    json_t *jobs = db_column(db, "SELECT number FROM jobs WHERE state = 'running'"), *job;
+    size_t i;
+    json_array_foreach (jobs, i, job) {
+        store_log(db, json_integer_value(job), "starts again, after an upgrade or a restore");
+        store_requeue_job(db, json_integer_value(job));
+    }
+    json_decref(jobs);
+}
+
 bool store_retry_job(struct db *db, int64_t job, struct error *error)
 {
     int64_t project = db_integer(

@@ -13,6 +13,7 @@ bool store_retry_job(struct db *db, int64_t job, struct error *error);
 
 /* Queues a job in any state again, from its uploads. */
 void store_requeue_job(struct db *db, int64_t job);
+void store_restart_running_jobs(struct db *db);
 
 /* Fails the job if no worker that the farm knows has the memory for it; or if it needs a feature
  * that the server's own workers lack, and there are no others. */

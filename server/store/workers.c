@@ -160,7 +160,9 @@ json_t *store_view_workers(struct db *db, int64_t project, int64_t worker)
         "SELECT w.id, w.name, CASE WHEN lost THEN 'lost' WHEN set_aside_at THEN 'set_aside'"
         "  WHEN available THEN iif(held, 'busy', 'idle')"
         "  ELSE iif(held, 'draining', 'drained') END AS state,"
-        " reason, iif(local, 'true', 'false') AS local, threads, nullif(memory, 0) AS memory,"
+        " iif(reason IS NULL, NULL, printf('It failed %d chunks that others finished%s', ?5,"
+        "  iif(reason_project = ?1, ': ' || reason, ''))) AS reason,"
+        " iif(local, 'true', 'false') AS local, threads, nullif(memory, 0) AS memory,"
         " features, iif(spent, round(speed, 2), NULL) AS speed, chunks_done, chunks_failed,"
         " " JOINED_AT " AS joined_at, round(?3 - seen, 1) AS silent_seconds,"
         " (SELECT json_object('job', j.id, 'job_name', j.name, 'stage', s.name, 'chunk', chunk,"
@@ -168,7 +170,8 @@ json_t *store_view_workers(struct db *db, int64_t project, int64_t worker)
         "  JOIN stages AS s ON s.id = l.stage JOIN jobs AS j ON j.number = l.job"
         "  WHERE worker = w.number AND l.started_at IS NOT NULL AND j.project = ?1) AS chunk"
         " FROM workers AS w WHERE ?2 IN (0, w.number) ORDER BY w.name, joined_at",
-        INT(project), INT(worker), REAL(clock_steady()), REAL(clock_wall()));
+        INT(project), INT(worker), REAL(clock_steady()), REAL(clock_wall()),
+        INT(MAX_WORKER_STRIKES));
     size_t i;
     json_t *row;
     json_array_foreach (workers, i, row) {

@@ -139,6 +139,28 @@ class Roles(ClientTest):
         self.assertEqual(list(feed), [])
         self.assertNotIn("cancelled", [event["state"] for event in events])
 
+    def test_revoking_a_token_refuses_its_requests_under_way(self):
+        farm = self.farm(0)
+        guest, form = farm.grant("submitter", name="guest"), encode_form([("scene", "a", b"{}")])
+        job = farm.submit(ECHO)
+        waiting = guest.send("GET", f"/jobs/{job}?wait=100")
+        sending = guest.send("POST", "/jobs", form[:-5], {
+            "Content-Type": f"multipart/form-data; boundary={BOUNDARY}",
+            "Content-Length": str(len(form))})
+        wait_until(lambda: list((farm.data / "tmp").glob(".bakefarm-*")), "the form is let in")
+        farm.request("DELETE", "/tokens/guest")
+        sending.send(form[-5:])
+        farm.post(f"/jobs/{job}/cancel")
+        for connection in (sending, waiting):
+            self.addCleanup(connection.close)
+            self.assertEqual(connection.getresponse().status, 401)
+
+    def test_a_crowded_query_is_answered(self):
+        farm = self.farm(0)
+        for query in ("a&" * 101, "a&" * 600, "a&" * 7000, "a=" + "b" * 20_000):
+            self.assert_problem(farm.request("GET", "/jobs?" + query), 400, "100 arguments")
+        farm.get("/jobs?" + "a&" * 98 + "b=" + "c" * 8000)
+
     def test_the_commands(self):
         farm = self.join(0)
         self.command("token", "add", "node", "worker")

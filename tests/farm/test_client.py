@@ -243,14 +243,21 @@ class SharedFarm(ClientTest):
         self.finish(process)
         self.assertEqual(self.uploads(), ["scene/level.json"])
 
-    def test_a_damaged_download_replaces_nothing(self):
+    def test_a_damaged_result_replaces_nothing_until_it_is_mended(self):
         farm = self.join()
-        job = farm.bake({"outputs": [artifact("a"), artifact("b", size=5000)]})
-        (farm.data / "blobs" / hashes(job)["b"]).write_bytes(bytes(5000))
+        script = {"outputs": [artifact("a"), artifact("b", size=5000)]}
+        job = farm.bake(script)
+        scene, = farm.get(f"/jobs/{job['id']}/files").json["files"]
+        for name in (hashes(job)["b"], scene["sha256"]):
+            (farm.data / "blobs" / name).write_bytes(bytes(5000))
         earlier = self.write("out/baked/a", "earlier")
         self.command("fetch", job["id"], "-o", self.out, status=1)
-        self.assertIn("b: the data is damaged", self.logged)
+        self.assertIn("b is damaged", self.logged)
         self.assertEqual((list(self.out.iterdir()), earlier.read_text()), ([earlier], "earlier"))
+        again = farm.bake(script)
+        (farm.data / "blobs" / hashes(job)["b"]).write_bytes(bytes(5000))
+        self.command("fetch", again["id"], "-o", self.out)
+        self.assertEqual((self.out / "b").read_bytes(), farm.artifact(job["id"], "b"))
 
     def test_a_wrong_token_or_a_stopped_farm_fails_the_bake(self):
         farm = self.join(0)

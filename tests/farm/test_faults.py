@@ -1,19 +1,20 @@
 #!/usr/bin/python3
 """Damaged files, full disks, cut networks and orderly exits, with real workers and a fake baker."""
 import contextlib
-import hashlib
+import json
 import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
 import unittest
 
 from chaos import pipeline, start_crowd
-from harness import (FarmTest, artifact, descendants, environment, hashes, is_running, stage,
-                     wait_until)
+from harness import (FarmTest, artifact, descendants, environment, hashes, is_running, sha256,
+                     stage, wait_until)
 
 MESH_BYTES = 1_500_000
 SMALL_DISK = "BAKEFARM_TEST_DISK"
@@ -29,8 +30,8 @@ def spoil(folder, size=MESH_BYTES):
         file.write(b"!")
 
 
-def remove(folder):
-    find_blob(folder, MESH_BYTES).unlink()
+def remove(folder, size=MESH_BYTES):
+    find_blob(folder, size).unlink()
 
 
 class Damage(FarmTest):
@@ -53,15 +54,62 @@ class Damage(FarmTest):
                 self.assertIn(b"mesh is damaged", farm.get(f"/jobs/{job}/log").body)
                 self.assertEqual(farm.get("/farm").json["chunks_failed_total"], 0)
 
-    def test_a_spoiled_result_is_made_again_once_it_has_been_asked_for(self):
-        farm = self.farm(1, "--cache", "1G")
-        job = farm.bake({"outputs": [artifact("map", size=5000)]})
-        spoil(farm.data / "blobs", 5000)
-        farm.artifact(job["id"], "map")
-        wait_until(lambda: b"damaged" in farm.get(f"/jobs/{job['id']}/log").body, "it is noticed")
-        self.assertEqual(hashes(farm.wait(job["id"])), hashes(job))
-        self.assertEqual(hashlib.sha256(farm.artifact(job["id"], "map")).hexdigest(),
-                         hashes(job)["map"])
+    def mended(self, farm, job, name):
+        def fetch():
+            answer = farm.request("GET", f"/jobs/{job['id']}/artifacts/{name}")
+            return answer.status != 503 and answer
+        return wait_until(fetch, "it is no longer being made")
+
+    def test_a_spoiled_result_is_never_served_and_is_made_again(self):
+        farm, size = self.farm(0, "--cache", "1G"), 5_000_000
+        worker = farm.start_worker()
+        script = {"outputs": [artifact("map", size=size), artifact("sound")]}
+        older, job = farm.bake(script), farm.bake(script)
+        farm.request("DELETE", f"/jobs/{older['id']}")
+        for harm, path, headers in ((spoil, "artifacts/map", {}), (spoil, "artifacts.zip", {}),
+                                    (spoil, "artifacts/map", {"Range": "bytes=0-9"}),
+                                    (remove, "artifacts/map", {})):
+            with self.subTest(harm=harm, path=path, headers=headers):
+                farm.end(worker)
+                harm(farm.data / "blobs", size)
+                for _ in range(2):
+                    self.assert_problem(farm.request("GET", f"/jobs/latest/{path}", None, headers),
+                                        503, "map is damaged", "making it again")
+                self.assertEqual(len(farm.get("/jobs").json["jobs"]), 2)
+                self.assertEqual(sha256(farm.artifact("latest", "sound")), hashes(job)["sound"])
+                worker = farm.start_worker()
+                self.assertEqual(sha256(self.mended(farm, job, "map").body), hashes(job)["map"])
+                self.assertEqual(farm.get("/jobs").json["jobs"], [job])
+
+    def test_a_result_that_cannot_be_made_again_costs_the_job_no_other(self):
+        farm = self.farm()
+        script = {"outputs": [artifact("map", size=5000), artifact("sound"),
+                              {"name": "preview/a.png", "size": 6000}]}
+        job = farm.bake(script)
+        spoil(farm.data / "blobs", 6000)
+        self.assert_problem(farm.request("GET", f"/jobs/{job['id']}/previews/a.png"), 500, "lost")
+        self.assertEqual(farm.get("/jobs").json["jobs"], [{**job, "previews": []}])
+        for size in (5000, len(json.dumps(script))):
+            spoil(farm.data / "blobs", size)
+        self.assert_problem(self.mended(farm, job, "map"), 500, "could not make it", "level.json")
+        self.assertEqual(sha256(farm.artifact(job["id"], "sound")), hashes(job)["sound"])
+        farm.bake(script)
+        self.assertEqual(sha256(farm.artifact(job["id"], "map")), hashes(job)["map"])
+
+    def test_a_running_job_takes_nothing_from_another_version_of_the_baker(self):
+        farm, gate = self.farm(1, "--cache", "1G"), self.gate()
+        job = farm.submit(pipeline(gate=gate.path))
+        gate.wait_for(1)
+        farm.workers = 0
+        for change, state in (("", "done"), ("+older", "open")):
+            farm.end(farm.server, signal.SIGINT)
+            with contextlib.closing(sqlite3.connect(farm.data / "bakefarm.db")) as store, store:
+                store.execute("UPDATE cache SET baker = baker || ?", (change,))
+            farm.start_server()
+            self.assertEqual(farm.get(f"/jobs/{job}/stages").json["stages"][0]["state"], state)
+        gate.open()
+        farm.start_worker()
+        hashes(farm.wait(job))
 
     def test_a_spoiled_upload_is_mended_by_sending_it_again(self):
         farm = self.farm(0)
@@ -278,8 +326,7 @@ class FullDisk(FarmTest):
         self.assertEqual(farm.request("DELETE", f"/jobs/{doomed['id']}").status, 204)
         farm.kill(farm.server)
         farm.start_server()
-        self.assertEqual(hashlib.sha256(farm.artifact(old["id"], "result")).hexdigest(),
-                         hashes(old)["result"])
+        self.assertEqual(sha256(farm.artifact(old["id"], "result")), hashes(old)["result"])
 
         filler.unlink()
         self.assertEqual(hashes(farm.wait(job)), hashes(farm.bake(script)))

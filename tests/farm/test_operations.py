@@ -263,7 +263,10 @@ class Keeping(ClientTest):
             for name, expected in hashes(job).items():
                 self.assertEqual(sha256(owner.artifact(job["id"], name)), expected)
         self.assertEqual(hashes(farm.wait(running)), finished)
-        self.assertEqual(hashes(owners[0].bake(script, seed=1)), hashes(jobs[0][1]))
+        self.assertNotIn(b"damaged", farm.get(f"/jobs/{running}/log").body)
+        again = owners[0].bake(script, seed=1)
+        self.assertEqual(hashes(again), hashes(jobs[0][1]))
+        self.assertFalse(any(item["reused"] for item in again["timings"]["stages"]))
 
     def test_a_job_that_is_deleted_during_a_backup_is_whole_in_it(self):
         farm = self.farm()

@@ -262,6 +262,8 @@ class Merit(SchedulingTest):
         for worker in broken:
             self.assertEqual((worker.poll(), worker.view["state"]), ([], "set_aside"))
             self.assertIn("the memory is bad", worker.view["reason"])
+        stranger = self.server.grant("viewer", "rival").roster()["bad0"]
+        self.assertEqual(stranger["reason"], "It failed 3 chunks that others finished")
         self.server.post("/workers/bad0/resume")
         self.assertEqual(len(broken[0].poll()), 1)
 

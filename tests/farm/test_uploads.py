@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import unittest
 
-from harness import BOUNDARY, Answer, artifact, encode_form, sha256, wait_until
+from harness import BOUNDARY, Answer, artifact, encode_form, hashes, sha256, wait_until
 from test_client import ClientTest
 
 ECHO = {"outputs": [artifact("echo.json")]}
@@ -168,7 +168,8 @@ class Resubmitting(ClientTest):
 
 class FlakyLink(threading.Thread):
     """Relays one connection at a time to the farm. It cuts the first that carries each of
-    `triggers`, and counts the bytes that pass."""
+    `triggers`, changes a byte of the first `garbles` results, and counts the bytes."""
+    garbles = 0
 
     def __init__(self, port, triggers):
         super().__init__(daemon=True)
@@ -184,6 +185,8 @@ class FlakyLink(threading.Thread):
                 self.triggers.remove(cut[0])
             if cut or not data:
                 return
+            if self.garbles and source is far and b'"has_token"' in data:
+                data, self.garbles = data.replace(b'"has_token"', b'"had_token"'), self.garbles - 1
             self.carried += len(data)
             (far if source is near else near).sendall(self.tamper(data))
 
@@ -220,6 +223,16 @@ class Client(ClientTest):
         link.carried = 0
         self.bake(ECHO, "large")
         self.assertLess(link.carried, 100_000)
+
+    def test_a_result_that_is_garbled_on_its_way_is_fetched_again(self):
+        farm = self.join()
+        job, link = farm.bake({"outputs": [artifact("a")]}), self.link(farm)
+        link.garbles = 5
+        self.command("fetch", job["id"], "-o", self.out, status=1)
+        self.assertIn("a: the data is damaged", self.logged)
+        self.assertEqual(list(self.out.iterdir()), [])
+        self.command("fetch", job["id"], "-o", self.out)
+        self.assertEqual(sha256((self.out / "a").read_bytes()), hashes(job)["a"])
 
     def test_a_cut_download_resumes(self):
         farm = self.join()
