@@ -73,20 +73,6 @@ bool settings_merge(json_t *given, const json_t *more, struct error *error)
     return true;
 }
 
-static bool check_denoiser(const json_t *resolved, struct error *error)
-{
-#ifdef OIDN_LIBRARY
-    const bool has_oidn = true;
-#else
-    const bool has_oidn = false;
-#endif
-    return has_oidn || strcmp(json_string_value(get(resolved, "lightmap.denoise")), "oidn") != 0 ||
-           error_set(
-               error, ERROR_BAD_SETTING,
-               "lightmap.denoise=oidn needs Open Image Denoise, which this bakefarm was built "
-               "without: use filter, or configure it with --with-oidn");
-}
-
 /* A new reference, or NULL if the target leaves the row's default alone. */
 static json_t *target_default(const struct setting *row, int target)
 {
@@ -116,7 +102,7 @@ json_t *settings_resolve(const json_t *given, struct error *error)
     bool ok = !given || settings_merge(chosen, given, error);
     json_t *resolved = fill_in_defaults(chosen);
     json_decref(chosen);
-    if (ok && check_denoiser(resolved, error))
+    if (ok)
         return resolved;
     json_decref(resolved);
     return NULL;

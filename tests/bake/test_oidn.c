@@ -1,5 +1,6 @@
 /* lightmap.denoise=oidn. A build without the library can only test the refusal. */
 #include "tests/bake/baked.h"
+#include "worker/light/oidn.h"
 
 #include <string.h>
 
@@ -104,13 +105,17 @@ void add_tests(TCase *tests)
 
 #else
 
-START_TEST(it_is_refused_with_the_settings)
+/* A server that was built without the library may have workers that have it. */
+START_TEST(the_setting_is_taken_and_this_baker_declines_it)
 {
     struct error error;
     json_t *given = quoted_json("{'lightmap.denoise': 'oidn'}");
-    ck_assert_ptr_null(settings_resolve(given, &error));
-    ck_assert_int_eq(error.code, ERROR_BAD_SETTING);
+    json_t *resolved = settings_resolve(given, &error);
+    ck_assert_ptr_nonnull(resolved);
+    ck_assert(!oidn_is_present());
+    ck_assert_ptr_null(oidn_new(1, &error));
     ck_assert_ptr_nonnull(strstr(error.message, "Open Image Denoise"));
+    json_decref(resolved);
     json_decref(given);
 }
 END_TEST
@@ -118,7 +123,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     puts("skipped all but the refusal: configure found no Open Image Denoise");
-    tcase_add_test(tests, it_is_refused_with_the_settings);
+    tcase_add_test(tests, the_setting_is_taken_and_this_baker_declines_it);
 }
 
 #endif
