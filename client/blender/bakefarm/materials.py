@@ -37,7 +37,7 @@ def custom_properties(owner: Any, keys: tuple[str, ...]) -> dict[str, Any]:
 
 def shade(painter: Painter, socket: Socket) -> Surface:
     node = socket.node()
-    if not node:
+    if not node or node.type in ("BSDF_VELVET", "BSDF_SHEEN"):  # these reflect little
         return Surface()
 
     def product(color: Socket, strength: Socket) -> Paint:
