@@ -7,6 +7,7 @@ The lamps are spread over the level's floor plan, at two thirds of its height. S
 import math
 import sys
 
+import bmesh
 import bpy
 import numpy
 from mathutils import Vector
@@ -31,6 +32,13 @@ bpy.ops.object.transform_apply()
 while level.data.uv_layers:
     level.data.uv_layers.remove(level.data.uv_layers[0])
 level.data.uv_layers.new()
+
+# In Cycles, faces that coincide shadow each other.
+mesh = bmesh.new()
+mesh.from_mesh(level.data)
+kept = set({face.calc_center_median().to_tuple(4): face for face in mesh.faces}.values())
+bmesh.ops.delete(mesh, geom=[face for face in mesh.faces if face not in kept], context="FACES")
+mesh.to_mesh(level.data)
 
 if not level.material_slots:
     level.data.materials.append(None)
