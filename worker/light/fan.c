@@ -3,16 +3,26 @@
 /* A disc's strata are about square when its angle has this many times the cuts of its radius. */
 #define POLAR_ASPECT 3.0f
 
-/* `in_air` is 0 or 1, so that there is no branch. */
+/* A smooth normal leans, so part of its hemisphere is behind the face. This squeezes the disc of
+ * directions into the part that is in front (as Heitz 2018 does), so that an even sky stays even
+ * and no direction counts twice. `lean` is the face's normal along the tangents. */
+INLINED vec2 squeeze(vec2 point, vec2 lean, float cosine)
+{
+    vec2 axis = v2_scale(lean, 1 / sqrtf(v2_dot(lean, lean) + FLT_MIN));
+    float aside = v2_cross(axis, point), rim = sqrtf(maxf(1 - aside * aside, 0));
+    return v2_add(point, v2_scale(axis, (1 - cosine) / 2 * (rim - v2_dot(point, axis))));
+}
+
+/* `in_air` is 0 or 1, so that there is no branch. In the air, `face` is zero. */
 INLINED vec3 direction_of(vec2 random, float in_air, vec3 tangent, vec3 bitangent, vec3 normal,
                           vec3 face)
 {
-    float height = in_air * (1 - 2 * random.x) + (1 - in_air) * sqrtf(1 - random.x);
-    vec2 around = v2_scale(circle_point(random.y), sqrtf(maxf(1 - height * height, 0)));
-    vec3 direction =
-        v3_madd(v3_madd(v3_scale(normal, height), tangent, around.x), bitangent, around.y);
-    /* A smooth normal sends some rays into the face. Mirroring them keeps an even sky even. */
-    return v3_madd(direction, face, -2 * minf(v3_dot(direction, face), 0));
+    float level = 1 - 2 * random.x, squared = random.x + in_air * (1 - level * level - random.x);
+    vec2 around =
+        squeeze(v2_scale(circle_point(random.y), sqrtf(squared)),
+                (vec2){v3_dot(face, tangent), v3_dot(face, bitangent)}, v3_dot(face, normal));
+    float height = in_air * level + (1 - in_air) * sqrtf(maxf(1 - v2_dot(around, around), 1e-6f));
+    return v3_madd(v3_madd(v3_scale(normal, height), tangent, around.x), bitangent, around.y);
 }
 
 vec3 fan_direction(const struct site *site, vec2 random)
