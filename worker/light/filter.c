@@ -9,6 +9,8 @@
 #define CAUTION 1.4f
 #define DOUBT 10.0f
 #define STEEPEST 1.3f
+/* Against a prior, most of what is left is noise, and often in a band too narrow to tell. */
+#define PRIOR_CAUTION 2.5f
 /* The share of that doubt where the distance is unknown. */
 #define PLAIN_DOUBT 0.06f
 /* A bend has details at every level, each a quarter of the next. So where a level is dropped, the
@@ -33,7 +35,7 @@ struct work {
     struct jump *links[3], *far_links[3]; /* one step of this level and of the next */
     struct estimates *fine, *coarse, *spare;
     energy *energies, *spare_energies;
-    float doubt;
+    float caution, doubt;
     float *dropped; /* the share of the last level's details */
 };
 
@@ -110,7 +112,7 @@ static void keep_real_details(struct work *work, int level, float scale, quad *k
         float likely =
             (around[0] + around[1] + around[2] + coarse[i].base) * coarse[i].nearness * steepest;
         float doubt = coarse[i].nearness > 0 ? seen.x / (seen.x + likely * likely) : PLAIN_DOUBT;
-        float ratio = (CAUTION + most_doubt * doubt) * seen.y / seen.x,
+        float ratio = (work->caution + most_doubt * doubt) * seen.y / seen.x,
               gain = maxf(1 - ratio * ratio, 0);
         quad detail =
             (*(const quad *)&fine[i].first + *(const quad *)&fine[i].second - around) * 0.5f;
@@ -176,6 +178,7 @@ void filter_run(const struct filter_input *input, vec3 *result, float *variance)
     struct jump *links = mem_resize(NULL, 2 * axes * count, sizeof *links);
     struct work work = {.count = count,
                         .axes = input->axes,
+                        .caution = input->priors ? PRIOR_CAUTION : CAUTION,
                         .doubt = DOUBT * (1 - input->busyness),
                         .fine = memcpy(values, input->values, count * sizeof *values),
                         .coarse = values + count,

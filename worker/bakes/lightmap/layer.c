@@ -161,6 +161,13 @@ void layer_open(struct layer *layer, const struct sheet *sheet, enum layer_kind 
     sample(layer);
 }
 
+/* The part that corrects a coarse sheet may be small, but lies on a large one. */
+static float busyness_of(const struct sheet *sheet)
+{
+    bool large = sheet->stride > 1 || sheet->corrected_stride;
+    return large ? 0 : 0.8f * maxf(1 - (float)sheet->count / PLAIN_TEXELS, 0);
+}
+
 static void filter(struct layer *layer, size_t value, float *variance)
 {
     const struct sheet *sheet = layer->sheet;
@@ -169,15 +176,13 @@ static void filter(struct layer *layer, size_t value, float *variance)
                       sheet->count > WIDE_SHEET ? 6 : 5);
     if (sheet->corrected_stride)
         levels = mini(levels, ilogbf((float)sheet->corrected_stride) + 1);
-    struct filter_input input = {
-        .count = sheet->count,
-        .axes = 2,
-        .links = {sheet->links[0], sheet->links[1]},
-        .values = layer->estimates[value],
-        .levels = is_filtered(sheet) ? levels : 0,
-        .busyness =
-            0.8f * maxf(1 - (float)(sheet->count * sheet->stride * sheet->stride) / 8000, 0),
-        .priors = layer->priors[value]};
+    struct filter_input input = {.count = sheet->count,
+                                 .axes = 2,
+                                 .links = {sheet->links[0], sheet->links[1]},
+                                 .values = layer->estimates[value],
+                                 .levels = is_filtered(sheet) ? levels : 0,
+                                 .busyness = busyness_of(sheet),
+                                 .priors = layer->priors[value]};
     filter_run(&input, layer->results[value], variance);
 }
 
