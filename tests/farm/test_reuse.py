@@ -1,8 +1,10 @@
 #!/usr/bin/python3
 """Stages that later jobs take from the cache."""
+import contextlib
 import json
 import os
 import random
+import sqlite3
 import struct
 import unittest
 
@@ -42,9 +44,16 @@ def outcome(job):
     return job["error"] or (hashes(job), job["warnings"], job["missing_files"])
 
 
-def results(job):
-    """The manifest repeats the settings, so it is left out."""
-    return job["error"] or ({**hashes(job), "manifest.json": None}, job["warnings"])
+def cache_entries(farm, job):
+    """The name of each stage that the job has left in the cache, and all that it made, by key."""
+    with contextlib.closing(sqlite3.connect(farm.data / "bakefarm.db")) as store:
+        return {key: (name, plan, sorted(map(str, json.loads(reports))), store.execute(
+                    "SELECT chunk, name, sha256, role FROM cached_outputs WHERE entry = ?"
+                    " ORDER BY chunk, position", (entry,)).fetchall())
+                for key, name, entry, plan, reports in store.execute(
+                    "SELECT key, s.name, c.id, plan, reports FROM jobs AS j"
+                    " JOIN stages AS s ON job = number JOIN cached AS c USING (key)"
+                    " WHERE j.id = ?", (job["id"],)).fetchall()}
 
 
 def blob_sizes(farm):
@@ -130,7 +139,7 @@ class RealStages(FarmTest):
         special = {
             "sky.image": "a.hdr", "lightmap.only": '["*Floor*"]', "lightgrid.bounds": "3,4",
             "lightmap.size": 72, "lightmap.texels_per_meter": 2,
-            "lightmap.samples": 3, "probes.samples": 5,
+            "quality": "standard", "lightmap.samples": 3, "probes.samples": 5,
             "rules.nodes": '[{"match": "*Wall*", "shadows": false, "density": 2}]',
             "rules.lights": '[{"match": "*", "scale": 3}]',
             "rules.materials": '[{"match": "*", "albedo": [0.1, 0.9, 0.2]}]'}
@@ -149,9 +158,11 @@ class RealStages(FarmTest):
         return [json.dumps(now in (False, "false")) if kind == "boolean" else SAMPLES[kind]]
 
     def change_each_setting(self, farm, **base):
-        base, parts = {**SMALL, **base}, (sky("a.hdr", 200), lights(1))
+        """Every bake is fresh. Wherever a stage has a key seen before, it would have been reused,
+        and so must make the same files, plan and warnings, and must not fail."""
+        base, parts = {**SMALL, **base, "reuse": "false"}, (sky("a.hdr", 200), lights(1))
         chance, first = random.Random(7), farm.bake(ROOM, *parts, **base)
-        idle, changed = {}, 0
+        seen, compared = cache_entries(farm, first), set()
         rows, lists = farm.get("/settings").json["settings"], LISTS.read_text()
         # A setting that no list names is in every key, so a few stand for the rest of those.
         unlisted = [row for row in rows if f'"{row["key"]}' not in lists]
@@ -161,15 +172,14 @@ class RealStages(FarmTest):
                 with self.subTest(key=row["key"], value=value):
                     settings = {**base, row["key"]: value}
                     job = farm.bake(ROOM, *parts, **settings)
-                    if row["type"] == "choices" or results(job) != results(first):
-                        self.check_against_fresh(farm, job, ROOM, *parts, **settings)
-                        changed += job["state"] == "succeeded" and bool(reused(job))
-                    elif reused(job):
-                        idle[row["key"]] = value
-        self.assertGreater(changed, 20)
-        # One fresh bake shows that none of these should have changed a result.
-        fresh = farm.bake(ROOM, *parts, **{**base, **idle, "reuse": "false"})
-        self.assertEqual(results(fresh), results(first), f"stale after one of {idle}")
+                    for key, entry in cache_entries(farm, job).items():
+                        if key in seen:
+                            compared.add((row["key"], entry[0]))
+                        self.assertEqual(entry, seen.setdefault(key, entry))
+                    if job["error"]:
+                        again = farm.bake(ROOM, *parts, **{**settings, "reuse": "true"})
+                        self.assertEqual(again["error"], job["error"])
+        self.assertGreater(len(compared), 100)
 
     def test_no_setting_gives_a_stale_result(self):
         farm = self.farm(0)
