@@ -173,14 +173,3 @@ json_t *settings_describe(void)
     }
     return table;
 }
-
-void settings_print_help(FILE *stream)
-{
-    for (const struct setting *row = settings_table; row->key; row++) {
-        char *expected = setting_expectation(row);
-        fprintf(stream, "  %s: %s (default: ", row->key, expected);
-        setting_print_defaults(row, stream);
-        fprintf(stream, ")\n      %s\n", row->help);
-        free(expected);
-    }
-}

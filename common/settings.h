@@ -176,6 +176,3 @@ bool settings_load(const json_t *resolved, struct settings *settings, struct err
 /* The table as a new array of {key, type, default, help, choices?, min?, max?, auto?,
  * target_defaults?}. The last is an object: the default under each target that has its own. */
 json_t *settings_describe(void);
-
-/* The table as --help shows it. */
-void settings_print_help(FILE *stream);

@@ -69,3 +69,10 @@ static inline bool id_is_valid(const char *text)
 #define DEFAULT_CONNECTIONS 16384
 #define DEFAULT_TIMEOUT_SECONDS 60
 #define MIN_BODY_RATE 1024 /* bytes a second */
+
+/* Those that the command line sets */
+struct limits {
+    int64_t upload_bytes; /* of a job's files together */
+    int connections;
+    int timeout_seconds; /* how long a client may keep the server waiting */
+};

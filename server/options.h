@@ -1,7 +1,7 @@
 /* The server's command line. */
 #pragma once
 
-#include "server/http/service.h"
+#include "server/limits.h"
 
 /* Texts are borrowed from main. */
 struct options {

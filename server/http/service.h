@@ -3,13 +3,9 @@
 
 #include "server/farm.h"
 
-#include <stdatomic.h>
+#include "server/limits.h"
 
-struct limits {
-    int64_t upload_bytes; /* of a job's files together */
-    int connections;
-    int timeout_seconds; /* how long a client may keep the server waiting */
-};
+#include <stdatomic.h>
 
 struct service {
     struct farm *farm;
