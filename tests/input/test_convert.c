@@ -1,5 +1,6 @@
 /* OBJ, FBX, Collada and PLY, checked in the scene that the importer makes of them. */
 #include "tests/input/view.h"
+#include "worker/input/collada.h"
 #include "worker/input/convert.h"
 
 #define TRIANGLE "v 0 0 0\nv 1 0 0\nv 0 0 -1\nvt 0 0\nvt 1 0\nvt 0 0.25\n"
@@ -51,6 +52,16 @@ START_TEST(settings_replace_what_the_file_says)
     view_close(&view);
     view = view_open(JOB("{'scene.up': 'z'}", buffer_file(floors[_i], file)));
     assert_vec3(box_size(view.geometry.bounds), 7, 0, 2);
+    view_close(&view);
+    free(file.data);
+}
+
+START_TEST(lamps_keep_their_reach_in_the_units_of_league)
+{
+    struct buffer file = read_fixture("floor.dae");
+    struct view view =
+        view_open(JOB("{'target': 'league', 'scene.scale': 100}", buffer_file("a.dae", file)));
+    assert_vec3(light_of_type(&view, LIGHT_POINT)->intensity, 4e4, 2e4, 1e4);
     view_close(&view);
     free(file.data);
 }
@@ -122,6 +133,25 @@ START_TEST(missing_files_are_named_and_asked_for)
     view_close(&view);
 }
 
+START_TEST(two_textures_with_one_bare_upload_fail_the_import)
+{
+    struct buffer png = make_png(1, 1, 1, (uint8_t[]){9});
+    struct job job =
+        JOB("{}",
+            _i ? text_file("a.gltf", "{\"asset\": {}, \"images\": [{\"uri\": \"wood/d.png\"}, "
+                                     "{\"uri\": \"stone/d.png\"}]}")
+               : text_file("a.obj", "mtllib a.mtl\n" TRIANGLE "usemtl w\n" FACE "usemtl s\n" FACE),
+            text_file("a.mtl", "newmtl w\nmap_Kd wood/d.png\nnewmtl s\nmap_Kd stone/d.png\n"),
+            buffer_file("d.png", png));
+    struct pool *pool = pool_new(1);
+    struct imported imported;
+    ck_assert(!scene_read(job.files, &job.settings, pool, &imported, &job.report, &job.error));
+    assert_holds(job.error.message, "stone/d.png, but the one upload d.png could as well be wood/");
+    pool_free(pool);
+    job_close(&job);
+    free(png.data);
+}
+
 static void assert_same_bytes(struct buffer a, struct buffer b)
 {
     ck_assert_uint_eq(a.size, b.size);
@@ -160,6 +190,37 @@ START_TEST(ply_colours_are_the_albedo)
     view_close(&view);
 }
 
+/* A copy with `space` for each space, for the caller to free. */
+static struct file respaced(const char *name, const char *text, const char *space)
+{
+    char *copy = mem_alloc(strlen(text) + 1, strlen(space)), *end = copy;
+    for (; *text; text++)
+        end = stpcpy(end, *text == ' ' ? space : (char[]){*text, 0});
+    return text_file(name, copy);
+}
+
+START_TEST(any_kind_of_space_parts_words)
+{
+    static const char *const spaces[] = {"\xc2\xa0", "\xa0", "\xe3\x80\x80", "\xe2\x80\x8b "};
+    static const char mtl[] = "newmtl m\n Kd 0.1 0.2 0.3 \nKe 2 3 4\nd 0.5\n";
+    const char *name = _i % 2 ? "a.ply" : "a.obj";
+    const char *scene = _i % 2 ? "ply\nformat ascii 1.0\n" PLY_VERTICES PLY_FACES
+                                 "0 0 0\n \n1 0 2\n0 3 0\n3 0 1 2\n"
+                               : "mtllib a b.mtl\n" TRIANGLE "o big hall\n usemtl m \n" FACE;
+    struct file files[] = {respaced(name, scene, spaces[_i / 2]),
+                           respaced("a b.mtl", mtl, spaces[_i / 2])};
+    struct view clean = view_open(JOB("{}", text_file(name, scene), text_file("a b.mtl", mtl)));
+    struct view saved = view_open(JOB("{}", files[0], files[1]));
+    assert_same_bytes(clean.blobs.geometry, saved.blobs.geometry);
+    assert_same_bytes(clean.blobs.materials, saved.blobs.materials);
+    ck_assert_uint_eq(json_array_size(saved.job.report.warnings),
+                      json_array_size(clean.job.report.warnings));
+    view_close(&clean);
+    view_close(&saved);
+    for (int i = 0; i < 2; i++)
+        free((void *)files[i].bytes.data);
+}
+
 START_TEST(a_binary_ply_may_start_with_a_line_feed)
 {
     static const char header[] = "ply\nformat binary_little_endian 1.0\n" PLY_VERTICES PLY_FACES;
@@ -174,11 +235,48 @@ START_TEST(a_binary_ply_may_start_with_a_line_feed)
     view_close(&view);
 }
 
+#define COLLADA(library, scene)                                                \
+    "<COLLADA version='1.4.1'><library_nodes>" library "</library_nodes>"      \
+    "<library_visual_scenes><visual_scene id='Scene'>" scene "</visual_scene>" \
+    "</library_visual_scenes><scene><instance_visual_scene url='#Scene'/></scene></COLLADA>"
+
+START_TEST(a_collada_node_may_be_named_as_what_it_instances)
+{
+    static const char xml[] =
+        COLLADA("<node id='Chair'><!-- <instance_node url='#Chair'/> --></node>",
+                "<node name='Chair'><instance_node url='#Chair'/></node>");
+    struct error error;
+    ck_assert_msg(collada_check(text_file("a.dae", xml).bytes, &error), "%s", error.message);
+}
+
+START_TEST(collada_instances_that_multiply_are_refused)
+{
+    char library[4096], *end = library;
+    for (int i = 0; i < 40; i++)
+        end += sprintf(end,
+                       "<node id='%d'><instance_node url='#%d'/><instance_node url='#%d'/></node>",
+                       i, i + 1, i + 1);
+    char *xml = mem_format(COLLADA("%s", "<node><instance_node url='#0'/></node>"), library);
+    struct error error;
+    ck_assert(!collada_check(text_file("a.dae", xml).bytes, &error));
+    assert_holds(error.message, "1000000 nodes");
+    free(xml);
+}
+
 static const char *const refused[][3] = {
     {"a.obj", TRIANGLE "f 1 2 9\n", "out of range"},
     {"a.obj", "v 0 0 0\nv 1 0 0\nv nan 1 0\nf 1 2 3\n", "finite"},
     {"a.fbx", "Objects: {", "not a readable .fbx"},
     {"a.dae", "<COLLADA", "not a readable .dae"},
+    {"a.dae", COLLADA("", "<node id='Loop'><node><instance_node url='#Loop'/></node></node>"),
+     "\"Loop\" holds an instance of itself"},
+    {"a.dae",
+     COLLADA("<node id='A'><instance_node url = \"#B\"/></node>"
+             "<node name='>' id='B'><instance_node url='#A'></instance_node></node>",
+             "<node><instance_node url='#A'/></node>"),
+     "\"A\" holds an instance of itself"},
+    {"a.dae", COLLADA("", "<node name='Up'><instance_node url='#Scene'/></node>"),
+     "\"Scene\" holds an instance of itself"},
     {"a.ply", "ply\nformat ascii 1.0\n" PLY_VERTICES, "cut short"},
     {"a.ply", "ply\nformat ascii 1.0\nelement vertex 4000000000\nend_header\n", "cut short"},
     {"a.ply", "ply\nformat ascii 1.0\n" PLY_VERTICES PLY_FACES "0 0 0\n1 0 0\n0 1 0\n3 0 1 7\n",
@@ -222,11 +320,16 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, collada_is_read_as_deep_as_its_limit, 0, 2);
     tcase_add_loop_test(tests, units_axes_instances_and_lights_arrive, 0, COUNT_OF(floors));
     tcase_add_loop_test(tests, settings_replace_what_the_file_says, 0, COUNT_OF(floors));
+    tcase_add_test(tests, lamps_keep_their_reach_in_the_units_of_league);
     tcase_add_test(tests, blenders_watts_become_candela);
     tcase_add_test(tests, mtl_gives_colour_emission_and_opacity);
     tcase_add_test(tests, a_texture_takes_its_opacity_map_and_lies_upright);
     tcase_add_test(tests, missing_files_are_named_and_asked_for);
     tcase_add_test(tests, an_obj_as_people_save_it_equals_a_clean_one);
+    tcase_add_loop_test(tests, any_kind_of_space_parts_words, 0, 8);
+    tcase_add_test(tests, a_collada_node_may_be_named_as_what_it_instances);
+    tcase_add_test(tests, collada_instances_that_multiply_are_refused);
+    tcase_add_loop_test(tests, two_textures_with_one_bare_upload_fail_the_import, 0, 2);
     tcase_add_test(tests, ply_colours_are_the_albedo);
     tcase_add_test(tests, a_binary_ply_may_start_with_a_line_feed);
     tcase_add_loop_test(tests, a_broken_file_is_refused_by_name, 0, COUNT_OF(refused));

@@ -5,6 +5,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <locale.h>
+#include <zlib.h>
 
 static const char *find(struct job *job, const char *reference)
 {
@@ -24,6 +25,7 @@ static const struct {
     {"a.gltf", "50%25.png", "50%25.png", "50.png"},
     {"a.gltf", "100%.png", "100%.png", "100.png"},
     {"a.gltf", "B%C3%84r.bin", "ba\xcc\x88r.bin", "bar.bin"},
+    {"a.obj", "red wall.png", "red\xc2\xa0wall.png", "redwall.png"},
     {"a.gltf", "tex/wall.png", "wall.png", "old/wall.png"},
     {"a.gltf", "tex/wall.png", "tex\\wall.png", "wall.png"},
     {"a.gltf", "tex/wall.png", "level/tex/wall.png", "latex/wall.png"},
@@ -80,6 +82,33 @@ START_TEST(equal_names_are_ambiguous_unless_their_contents_agree)
     ck_assert_str_eq(find(&job, "lamp/scene.bin"), "nothing");
     ck_assert_int_eq(job.error.code, ERROR_BAD_INPUT);
     ck_assert_str_eq(find(&job, "lamp/x.png"), "x.png");
+    job_close(&job);
+}
+
+static const struct {
+    const char *first, *second;
+    bool ambiguous;
+} pairs[] = {
+    {"wood/diffuse.png", "stone/diffuse.png", true},
+    {"diffuse.png", "stone/diffuse.png", true},
+    {"wood/diffuse.png", "diffuse.png", true},
+    {"C:/art/wood/diffuse.png", "C:/art/stone/diffuse.png", true},
+    {"wood/diffuse.png", "./Wood\\Diffuse.png", false},
+    {"wood/diffuse.png", "C:\\art\\wood\\diffuse.png", false},
+    {"../wood/diffuse.png", "diffuse.png", false},
+};
+
+START_TEST(one_bare_upload_is_not_the_file_of_two_folders)
+{
+    struct job job = JOB("{}", text_file("a.gltf", ""), text_file("diffuse.png", "wood"));
+    ck_assert_str_eq(find(&job, pairs[_i].first), "diffuse.png");
+    ck_assert_str_eq(find(&job, pairs[_i].second), pairs[_i].ambiguous ? "nothing" : "diffuse.png");
+    if (pairs[_i].ambiguous) {
+        ck_assert_int_eq(job.error.code, ERROR_BAD_INPUT);
+        assert_holds(job.error.message, pairs[_i].first);
+        assert_holds(job.error.message, pairs[_i].second);
+        ck_assert_uint_eq(json_array_size(job.report.missing_files), 2);
+    }
     job_close(&job);
 }
 
@@ -223,8 +252,48 @@ START_TEST(an_archive_past_a_limit_is_refused)
                    ERROR_TOO_LARGE, "100000 entries");
 }
 
+/* The files of a gzip stream may follow each other. */
+static uint8_t *add_gzip(uint8_t *end, const void *data, size_t size)
+{
+    z_stream stream = {.next_in = (Bytef *)data,
+                       .avail_in = (uInt)size,
+                       .next_out = end,
+                       .avail_out = (uInt)size + 100};
+    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 31, 8, Z_RLE);
+    ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&stream);
+    return stream.next_out;
+}
+
+/* Its one entry is within the limits for a file of its size. It is cut short after half, which
+ * only a reader that gets so far would find. */
+START_TEST(a_compressed_tar_that_swells_is_refused_at_its_start)
+{
+    enum {
+        PIECE = 1 << 20,
+        PIECES = 2 * ARCHIVE_FREE_BYTES / PIECE
+    };
+    struct buffer tar = PACK("a.tar", text_file("a.obj", ""));
+    snprintf((char *)tar.data + 124, 12, "%011o", 2 * PIECES * PIECE);
+    memset(tar.data + 148, ' ', 8);
+    unsigned sum = 0;
+    for (int i = 0; i < 512; i++)
+        sum += tar.data[i];
+    snprintf((char *)tar.data + 148, 8, "%06o", sum);
+    struct buffer bomb = {mem_alloc(8, PIECE), 8 * (size_t)PIECE};
+    uint8_t *zeros = mem_alloc(PIECE, 1), *first = add_gzip(bomb.data, tar.data, 512);
+    size_t size = (size_t)(add_gzip(first, zeros, PIECE) - first);
+    for (size_t i = 1; i < PIECES; i++)
+        memcpy(first + i * size, first, size);
+    assert_refused("a.tar.gz", bomb, ERROR_TOO_LARGE, "200 times");
+    free(zeros);
+    free(tar.data);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, one_bare_upload_is_not_the_file_of_two_folders, 0, COUNT_OF(pairs));
+    tcase_add_test(tests, a_compressed_tar_that_swells_is_refused_at_its_start);
     tcase_add_loop_test(tests, references_resolve_as_people_have_them, 0, COUNT_OF(found));
     tcase_add_loop_test(tests, a_missing_file_is_reported_from_the_scenes_folder, 0,
                         COUNT_OF(missing));

@@ -24,6 +24,31 @@ static bool damaged(struct archive *reader, struct error *error)
                      reason ? reason : "an entry is not of its stated size");
 }
 
+static bool check_ratio(uint64_t bytes, uint64_t packed_bytes, struct error *error)
+{
+    return bytes <= ARCHIVE_FREE_BYTES + ARCHIVE_MAX_RATIO * packed_bytes ||
+           error_set(error, ERROR_TOO_LARGE, "unpacks to more than the limit of %d times its size",
+                     ARCHIVE_MAX_RATIO);
+}
+
+/* A compressed tar is inflated on the way to its next entry. The ratio holds for the part that has
+ * been read too, so that a bomb is refused at its start. */
+static bool skip_content(struct archive *reader, struct error *error)
+{
+    while (archive_filter_count(reader) > 1) {
+        const void *block;
+        size_t size;
+        la_int64_t offset;
+        int status = archive_read_data_block(reader, &block, &size, &offset);
+        if (status != ARCHIVE_OK)
+            return status == ARCHIVE_EOF || damaged(reader, error);
+        if (!check_ratio((uint64_t)archive_filter_bytes(reader, 0),
+                         (uint64_t)archive_filter_bytes(reader, -1), error))
+            return false;
+    }
+    return true;
+}
+
 static bool count_entry(struct archive *reader, struct archive_entry *entry,
                         struct unpacked *unpacked, struct error *error)
 {
@@ -42,9 +67,8 @@ static bool count_entry(struct archive *reader, struct archive_entry *entry,
         return error_set(error, ERROR_TOO_LARGE, "unpacks to more than the limit of %d GiB",
                          (int)(ARCHIVE_MAX_BYTES >> 30));
     unpacked->bytes += size;
-    return unpacked->bytes <= ARCHIVE_FREE_BYTES + ARCHIVE_MAX_RATIO * unpacked->packed_bytes ||
-           error_set(error, ERROR_TOO_LARGE, "unpacks to more than the limit of %d times its size",
-                     ARCHIVE_MAX_RATIO);
+    return check_ratio(unpacked->bytes, unpacked->packed_bytes, error) &&
+           skip_content(reader, error);
 }
 
 static bool is_resource_fork(const char *name)

@@ -110,7 +110,7 @@ struct match catalog_match(const struct catalog *catalog, const char *from, cons
     char *clean = path_clean(reference);
     /* Such a path tells of the author's disk, so its folders need not be ours. Any other is
      * believed: "lamp/scene.bin" never means "tree/scene.bin". */
-    bool foreign = path_is_absolute(reference) || strncmp(clean, "../", 3) == 0;
+    bool foreign = path_is_foreign(reference);
     struct match match = {0};
     for (const char *tail = clean; tail && !match.file;) {
         char *beside = path_beside(from, tail);
@@ -123,6 +123,7 @@ struct match catalog_match(const struct catalog *catalog, const char *from, cons
             match = match_path(catalog, tail, false);
             match.elsewhere = match.file && !slash;
         }
+        match.shortened = tail != clean;
         tail = slash ? slash + 1 : NULL;
     }
     free(clean);

@@ -12,6 +12,7 @@ struct catalog {
 struct match {
     const struct file *file;  /* NULL if there is none */
     const struct file *rival; /* a file with other content that matches as well, or NULL */
+    bool shortened;           /* the path's first folders had to be left out */
     bool elsewhere;           /* the file is in a folder that the path does not mention */
 };
 

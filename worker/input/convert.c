@@ -143,6 +143,7 @@ json_t *convert_to_gltf(struct files *files, const struct settings *settings, st
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         json_decref(*tables[i]);
     json_decref(converter.primitives);
+    free(converter.plain.data);
     mtl_free(&converter.mtl);
     aiReleaseImport(converter.scene);
     return document_finish(&converter, ok, binary);

@@ -51,12 +51,7 @@ static const struct file *find_uploaded(struct converter *converter, const struc
     if (file || converter->error->code != ERROR_NOT_FOUND)
         return file;
     /* Model sites move textures to a folder of their own and leave the references as they were. */
-    struct report quiet = {0};
-    struct error ignored;
-    char *clean = path_clean(name);
-    file = files_find(converter->files, from, basename(clean), &quiet, &ignored);
-    free(clean);
-    report_clear(&quiet);
+    file = files_find_namesake(converter->files, from, name);
     if (file)
         report_warn(converter->report, "%s. %s is used instead.", converter->error->message,
                     file->name);

@@ -1,16 +1,15 @@
 /* Hands Assimp the scene file from memory. It can open nothing else. */
 #include "worker/input/converter.h"
 
+#include "worker/input/collada.h"
 #include "worker/input/lines.h"
 #include "worker/input/path.h"
-#include "worker/scene/limits.h"
 
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
 #include <assimp/postprocess.h>
 
 #define MAX_SOURCE_GIB 1
-#define MAX_XML_NESTING 1000
 
 /* What Assimp is told that the scene is called, by enum source_format. */
 static const char *const aliases[] = {"scene.obj", "scene.fbx", "scene.dae", "scene.ply"};
@@ -105,24 +104,10 @@ static bool check_indices(const struct aiMesh *mesh, struct error *error)
     return true;
 }
 
-/* Assimp recurses over Collada's elements, and would run out of stack. */
-static bool check_nesting(struct bytes xml, struct error *error)
-{
-    size_t depth = 0;
-    for (size_t i = 1; i < xml.size && depth <= MAX_XML_NESTING; i++) {
-        uint8_t before = xml.data[i - 1], byte = xml.data[i];
-        if ((before == '<' && byte == '/') || (before == '/' && byte == '>'))
-            depth -= depth > 0;
-        else if (before == '<' && byte != '!' && byte != '?')
-            depth++;
-    }
-    return limit_check(depth, MAX_XML_NESTING, "levels of nesting", error);
-}
-
 static bool parse(struct converter *converter, struct shelf *shelf)
 {
     struct error *error = converter->error;
-    if (converter->format == SOURCE_COLLADA && !check_nesting(shelf->scene, error))
+    if (converter->format == SOURCE_COLLADA && !collada_check(shelf->scene, error))
         return false;
     struct aiFileIO io = {shelf_open, shelf_close, (char *)shelf};
     struct aiPropertyStore *options = aiCreatePropertyStore();
@@ -151,6 +136,9 @@ bool source_load(struct converter *converter)
                          "%s is past the limit of %d GiB for its format: export it as glTF",
                          file->name, MAX_SOURCE_GIB);
     struct bytes text = lines_start(file->bytes);
+    if ((converter->format == SOURCE_COLLADA || converter->format == SOURCE_FBX) &&
+        lines_are_text(text))
+        text = lines_plain(text, &converter->plain);
     struct buffer tidy = {0};
     bool ok = converter->format == SOURCE_OBJ   ? tidy_obj(converter, text, &tidy)
               : converter->format == SOURCE_PLY ? tidy_ply(converter, text, &tidy)

@@ -14,12 +14,12 @@ static void append_line(struct buffer *out, struct bytes line)
  * space (but not a group's), and gives faces that have no material the next one named. */
 bool tidy_obj(struct converter *converter, struct bytes text, struct buffer *out)
 {
-    if (text.size && memchr(text.data, 0, text.size < 64 ? text.size : 64))
+    if (!lines_are_text(text))
         return error_set(converter->error, ERROR_BAD_INPUT, "not UTF-8 text");
     static const char first[] = "usemtl " OBJ_NO_MATERIAL;
     *out = (struct buffer){mem_resize(NULL, sizeof first + text.size + 1, 1), 0};
     append_line(out, (struct bytes){(const uint8_t *)first, strlen(first)});
-    for (struct bytes line; lines_next(&text, &line);) {
+    for (struct bytes line; lines_next_plain(&text, &line, &converter->plain);) {
         bool numeric = line.data[0] == 'v' || line.data[0] == 'f';
         const uint8_t *comment = numeric ? memchr(line.data, '#', line.size) : NULL;
         if (comment)
@@ -39,9 +39,10 @@ bool tidy_obj(struct converter *converter, struct bytes text, struct buffer *out
 }
 
 /* Copies the header up to its last line, and adds up the elements that it promises. */
-static bool copy_ply_header(struct bytes *text, struct buffer *out, bool *ascii, double *elements)
+static bool copy_ply_header(struct converter *converter, struct bytes *text, struct buffer *out,
+                            bool *ascii, double *elements)
 {
-    for (struct bytes line; lines_next(text, &line);) {
+    for (struct bytes line; lines_next_plain(text, &line, &converter->plain);) {
         struct bytes rest = line;
         if (lines_take(&rest, "end_header"))
             return true;
@@ -67,10 +68,10 @@ bool tidy_ply(struct converter *converter, struct bytes text, struct buffer *out
     bool ascii = false;
     double promised = 0;
     size_t room = 0;
-    bool ended = copy_ply_header(&text, out, &ascii, &promised);
+    bool ended = copy_ply_header(converter, &text, out, &ascii, &promised);
     append_line(out, (struct bytes){(const uint8_t *)end, strlen(end) - ascii});
     if (ascii) {
-        for (struct bytes line; lines_next(&text, &line); room++)
+        for (struct bytes line; lines_next_plain(&text, &line, &converter->plain); room++)
             append_line(out, line);
     } else if (text.size) {
         size_t skip = text.size > 1 && memcmp(text.data, "\r\n", 2) == 0 ? 2 : 1;

@@ -27,6 +27,7 @@ struct converter {
     enum source_format format;
     const struct aiScene *scene;
     struct mtl mtl;
+    struct buffer plain; /* for lines_plain */
 
     json_t *document;
     ARRAY(uint8_t) binary;

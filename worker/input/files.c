@@ -2,6 +2,7 @@
 
 #include "worker/input/archive.h"
 #include "worker/input/catalog.h"
+#include "worker/input/claims.h"
 #include "worker/input/convert.h"
 #include "worker/input/flat.h"
 #include "worker/input/path.h"
@@ -13,6 +14,7 @@ struct files {
     ARRAY(struct file) all; /* each archive's members stand in its place */
     struct unpacked unpacked;
     struct catalog catalog;
+    json_t *claims;
     const struct file *scene;
     bool has_garbled_name;
 };
@@ -127,6 +129,7 @@ struct files *files_new(const struct file *uploads, size_t count, const struct s
                         struct error *error)
 {
     struct files *files = mem_alloc(1, sizeof *files);
+    files->claims = json_object();
     if (gather(files, uploads, count, settings, error))
         return files;
     files_free(files);
@@ -138,6 +141,7 @@ void files_free(struct files *files)
     if (!files)
         return;
     catalog_free(&files->catalog);
+    json_decref(files->claims);
     unpacked_free(&files->unpacked);
     free(files->all.items);
     free(files);
@@ -181,6 +185,14 @@ static void report_path(const struct files *files, const char *path, struct repo
     free(scene);
 }
 
+static void report_reference(const struct files *files, const char *home, const char *reference,
+                             struct report *report)
+{
+    char *path = path_beside(home, reference);
+    report_path(files, path, report);
+    free(path);
+}
+
 const struct file *files_find(const struct files *files, const struct file *from,
                               const char *reference, struct report *report, struct error *error)
 {
@@ -194,16 +206,24 @@ const struct file *files_find(const struct files *files, const struct file *from
     struct match match = catalog_match(&files->catalog, home, plain);
     if (!match.file && strcmp(plain, reference) != 0)
         match = catalog_match(&files->catalog, home, reference);
+    const char *claimant =
+        match.file && !match.rival ? claims_add(files->claims, match, home, plain) : NULL;
 
-    if (match.file && match.rival) {
+    if (claimant) {
+        /* A client that has both can then send them. */
+        report_path(files, claimant, report);
+        report_reference(files, home, plain, report);
+        error_format(error, ERROR_BAD_INPUT,
+                     "%s names %s, but the one upload %s could as well be %s: send both with "
+                     "their folders, as in a zip",
+                     source, plain, match.file->name, claimant);
+    } else if (match.rival) {
         error_format(error, ERROR_BAD_INPUT,
                      "%s names %s, which could be %s or %s: send the files with their folders, "
                      "as in a zip",
                      source, plain, match.file->name, match.rival->name);
     } else if (!match.file) {
-        char *path = path_beside(home, plain);
-        report_path(files, path, report);
-        free(path);
+        report_reference(files, home, plain, report);
         bool garbled = files->has_garbled_name || !is_utf8(plain);
         error_format(error, ERROR_NOT_FOUND, "%s names %s, which was not uploaded%s", source, plain,
                      garbled ? " (or a name is not in UTF-8)" : "");
@@ -211,6 +231,18 @@ const struct file *files_find(const struct files *files, const struct file *from
         report_warn(report, "%s names %s, which is not there. %s is used instead.", source, plain,
                     match.file->name);
     }
+    free(plain);
+    free(home);
+    return match.rival || claimant ? NULL : match.file;
+}
+
+const struct file *files_find_namesake(const struct files *files, const struct file *from,
+                                       const char *reference)
+{
+    char *home = path_clean(from->name), *plain = path_unescape(reference);
+    char *clean = path_clean(plain);
+    struct match match = catalog_match(&files->catalog, home, basename(clean));
+    free(clean);
     free(plain);
     free(home);
     return match.rival ? NULL : match.file;

@@ -100,7 +100,7 @@ static bool read_file(struct mtl *mtl, const struct file *file, struct report *r
     json_object_set_new_nocheck(mtl->read, file->name, json_true());
     size_t first = mtl->surfaces.count;
     bool has_d = false;
-    for (struct bytes text = lines_start(file->bytes), line; lines_next(&text, &line);) {
+    for (struct bytes text = file->bytes, line; lines_next_plain(&text, &line, &mtl->plain);) {
         size_t count = mtl->surfaces.count;
         if (lines_take(&line, "newmtl")) {
             if (count == MAX_MATERIALS)
@@ -164,6 +164,7 @@ void mtl_free(struct mtl *mtl)
     for (size_t i = 0; i < mtl->surfaces.count; i++)
         surface_free(&mtl->surfaces.items[i]);
     free(mtl->surfaces.items);
+    free(mtl->plain.data);
     json_decref(mtl->named);
     json_decref(mtl->read);
     *mtl = (struct mtl){0};

@@ -8,8 +8,9 @@
 /* {0} is empty. */
 struct mtl {
     ARRAY(struct surface) surfaces;
-    json_t *named; /* name: position in `surfaces` */
-    json_t *read;  /* the files read so far */
+    json_t *named;       /* name: position in `surfaces` */
+    json_t *read;        /* the files read so far */
+    struct buffer plain; /* for lines_plain */
 };
 
 /* Reads the files listed after an "mtllib" of the scene file. A missing one costs a warning. */

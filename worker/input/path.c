@@ -50,6 +50,14 @@ char *path_clean(const char *path)
     return clean;
 }
 
+bool path_is_foreign(const char *path)
+{
+    char *clean = path_clean(path);
+    bool foreign = path_is_absolute(path) || strncmp(clean, "../", 3) == 0;
+    free(clean);
+    return foreign;
+}
+
 char *path_beside(const char *from, const char *reference)
 {
     const char *slash = strrchr(from, '/');
@@ -78,7 +86,7 @@ char *path_fold(const char *path)
 {
     size_t size;
     uint8_t *folded =
-        u8_casefold((const uint8_t *)path, strlen(path) + 1, NULL, UNINORM_NFC, NULL, &size);
+        u8_casefold((const uint8_t *)path, strlen(path) + 1, NULL, UNINORM_NFKC, NULL, &size);
     if (!folded)
         abort(); /* only for want of memory */
     return (char *)folded;

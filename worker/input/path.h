@@ -9,13 +9,16 @@ bool path_is_absolute(const char *path);
 /* Forward slashes, and no "file:", empty part or ".". Any ".." that is left leads the path. */
 char *path_clean(const char *path);
 
+/* Whether it is absolute, or starts by leaving its folder. */
+bool path_is_foreign(const char *path);
+
 /* The clean path of `reference` as written in the file at the clean path `from`. */
 char *path_beside(const char *from, const char *reference);
 
 /* Undoes percent escapes. A "%" that starts none stays. */
 char *path_unescape(const char *path);
 
-/* Equal for paths that differ only in letter case or Unicode normalisation. */
+/* Equal for paths that differ only in letter case, Unicode normalisation or the kind of space. */
 char *path_fold(const char *path);
 
 /* Whether it ends, in any letter case, with one of a list such as {".zip", ".tar", NULL}. */

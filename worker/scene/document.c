@@ -165,9 +165,11 @@ bool document_view(struct document *document, const json_t *reference, struct by
     return true;
 }
 
-/* Without `has_views`, images in buffer views are passed over. */
-static void read_images(const struct opening *opening, bool has_views)
+/* Without `has_views`, images in buffer views are passed over. A missing image is only a warning,
+ * but an ambiguous name may already have given another image the wrong file. */
+static bool read_images(const struct opening *opening, bool has_views, struct error *failure)
 {
+    bool ok = true;
     struct document *document = opening->document;
     const json_t *images = json_object_get(document->root, "images");
     document->image_count = json_array_size(images);
@@ -179,13 +181,20 @@ static void read_images(const struct opening *opening, bool has_views)
         image->label =
             uri && !is_data_uri(uri) ? field_label_of(uri) : field_label(json, "image", i);
         struct error error;
-        if (uri ? !read_uri(opening, uri, &image->bytes, &error)
-                : has_views && !document_view(document, view, &image->bytes, &error))
+        if (uri ? read_uri(opening, uri, &image->bytes, &error)
+                : !has_views || document_view(document, view, &image->bytes, &error))
+            continue;
+        if (uri && !is_data_uri(uri) && error.code != ERROR_NOT_FOUND) {
+            *failure = error;
+            ok = false;
+        } else {
             report_warn(opening->report,
                         "The texture \"%s\" is missing, so its materials bake with their plain "
                         "colour: %s",
                         image->label.text, error.message);
+        }
     }
+    return ok;
 }
 
 bool document_is_converted(const struct file *file)
@@ -213,7 +222,8 @@ bool document_open(struct document *document, struct files *files, const struct 
     document->accessors = mem_alloc(json_array_size(json_object_get(document->root, "accessors")),
                                     sizeof *document->accessors);
     bool ok = read_buffers(&opening, error) && read_views(&opening, error);
-    read_images(&opening, ok);
+    struct error later;
+    ok = read_images(&opening, ok, ok ? error : &later) && ok;
     free(opening.buffers);
     return ok;
 }

@@ -101,6 +101,14 @@ static void list_node(struct reader *reader, const json_t *node, const struct co
                                     fmin(intensity * scale, BRIGHTEST_LAMP)));
 }
 
+/* Under League, scene.scale leads to the game's units and not to metres, so a lamp must reach as
+ * much farther. */
+static double unit_factor(const struct settings *settings, const struct light *light)
+{
+    double scale = tree_conversion(settings).scale;
+    return settings->target == TARGET_LEAGUE && light->type != LIGHT_SUN ? scale * scale : 1;
+}
+
 /* `controls` holds what the node's name and its ancestors say. */
 static bool read_lamp(struct reader *reader, const json_t *node, struct controls controls,
                       struct error *error)
@@ -118,8 +126,8 @@ static bool read_lamp(struct reader *reader, const json_t *node, struct controls
 
     double color[3] = {1, 1, 1}, intensity = field_number(json, "intensity", 1);
     field_numbers(json, "color", color, 3);
-    light.intensity =
-        field_color(color, intensity * reader->settings->lights.scale, BRIGHTEST_LAMP);
+    double factor = reader->settings->lights.scale * unit_factor(reader->settings, &light);
+    light.intensity = field_color(color, intensity * factor, BRIGHTEST_LAMP);
     rules_add_extras(&reader->rules, json, NULL, &controls);
     rules_add_extras(&reader->rules, node, NULL, &controls);
     rules_match(&reader->rules, field_text(json, "name", ""), &controls);
