@@ -55,7 +55,9 @@ static bool read_settings(json_t *settings, const struct arguments *arguments, s
 /* Takes `name` and `path`. */
 static void add_upload(struct submission *submission, const char *role, char *name, char *path)
 {
-    json_object_set_new_nocheck(submission->names, name, json_true());
+    /* A scene cannot reach the sky, so it may still ask for that file. */
+    if (strcmp(role, "sky") != 0)
+        json_object_set_new_nocheck(submission->names, name, json_true());
     ARRAY_PUSH(submission->uploads, (struct upload){role, name, .path = path});
 }
 
@@ -82,10 +84,13 @@ static bool add_sky(struct submission *submission, const char *image, struct err
     const char *settings_file = submission->arguments->settings;
     char *path = access(image, F_OK) == 0 || !settings_file ? mem_format("%s", image)
                                                             : file_beside(settings_file, image);
-    /* The setting loses its folders, so that no result depends on where the file was. */
-    bool added = !*image || access(path, F_OK) != 0 ||
-                 (add_given(submission, "file", path, error) &&
-                  settings_set_text(submission->settings, "sky.image", basename(path), error));
+    bool is_here = *image && access(path, F_OK) == 0;
+    /* It loses its folders, so that no result depends on where the file was. */
+    bool added =
+        !is_here || (check_readable(path, error) &&
+                     settings_set_text(submission->settings, "sky.image", basename(path), error));
+    if (is_here && added)
+        add_upload(submission, "sky", mem_format("%s", basename(path)), mem_format("%s", path));
     free(path);
     return added;
 }

@@ -48,7 +48,10 @@ static void inherit_files(struct form *form, const json_t *files)
         if (!field_is(file, "role", "file") && find_role(form->hashes, role))
             continue;
         char *name = mem_format("%s/%s", role, field_text(file, "name"));
-        json_object_set(hashes, name, json_object_get(file, "sha256"));
+        char *as_file = mem_format("file/%s", field_text(file, "name"));
+        if (!field_is(file, "role", "sky") || !json_object_get(form->hashes, as_file))
+            json_object_set(hashes, name, json_object_get(file, "sha256"));
+        free(as_file);
         free(name);
     }
     json_object_update(hashes, form->hashes);

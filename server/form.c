@@ -22,7 +22,7 @@ static const char *upload_role(const struct form *form)
 {
     if (is_role(form->key))
         return form->key;
-    return is_key(form, "sky.image") && form->file_name ? "file" : NULL;
+    return (is_key(form, "sky") || is_key(form, "sky.image")) && form->file_name ? "sky" : NULL;
 }
 
 static bool check_name(const char *key, const char *name, struct error *error)
@@ -66,8 +66,8 @@ static bool end_file(struct form *form, struct error *error)
         return error_set(error, ERROR_BAD_REQUEST,
                          "%s must be a file with a name, as from curl -F %s=@FILE", form->key,
                          form->key);
-    if (is_key(form, "sky.image") &&
-        !settings_set_text(form->keys, form->key, form->file_name, error))
+    if (strcmp(upload_role(form), "sky") == 0 &&
+        !settings_set_text(form->keys, "sky.image", form->file_name, error))
         return false;
     if (!spool_close(form->spool, error) ||
         !add_file(form, upload_role(form), form->file_name, form->spool->digest.hex, error))
@@ -80,10 +80,11 @@ static bool end_file(struct form *form, struct error *error)
 static bool add_stored_file(struct form *form, const json_t *file, struct error *error)
 {
     const char *role = field_text(file, "role"), *name = field_text(file, "name");
-    if (!is_role(role) || !*name || !digest_is_valid(field_text(file, "sha256")))
+    if ((!is_role(role) && strcmp(role, "sky") != 0) || !*name ||
+        !digest_is_valid(field_text(file, "sha256")))
         return error_set(error, ERROR_BAD_REQUEST,
                          "stored: each file needs a name, a sha256, and a role of scene, file, "
-                         "lights or lightmap");
+                         "sky, lights or lightmap");
     return check_name("stored", name, error) &&
            add_file(form, role, name, field_text(file, "sha256"), error);
 }

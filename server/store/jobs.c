@@ -20,6 +20,7 @@ static void set_light_apart(struct db *db, int64_t job, int64_t upload)
            "UPDATE outputs SET chunk = 1 FROM (SELECT '/' || (settings ->> '$.sky.image') AS sky"
            "  FROM jobs WHERE number = ?)"
            " WHERE stage = ? AND (name GLOB 'lights/*' OR name GLOB 'lightmap/*'"
+           "  OR name GLOB 'sky/*'"
            "  OR name GLOB 'file/*' AND substr(name, -length(sky)) = sky"
            "  AND (sky LIKE '%.hdr' OR sky LIKE '%.exr'))",
            INT(job), INT(upload));

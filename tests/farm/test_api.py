@@ -102,7 +102,7 @@ class Submitting(FarmTest):
             ["file/tex/grön wall.png", sha256(data)],
             ["scene/level.json", sha256(scene)], ["file/empty", sha256(b"")],
             ['lightmap/a"b.exr', sha256(b"1")], ["lights/lights.json", sha256(b"[]")],
-            ["file/sky.hdr", sha256(b"2")]])
+            ["sky/sky.hdr", sha256(b"2")]])
         self.assertEqual(seen["settings"]["sky"]["image"], "sky.hdr")
         self.assertFalse(seen["has_token"])
 

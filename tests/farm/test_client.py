@@ -128,12 +128,12 @@ class PrivateFarm(ClientTest):
                   "--lightmap", "far/1.exr")
         self.assertEqual(self.uploads(), [
             "scene/level.json", "file/extra.bin", "lights/lights.json", "lightmap/0.exr",
-            "lightmap/1.exr", "file/sky.hdr"])
+            "lightmap/1.exr", "sky/sky.hdr"])
         settings = self.echo()["settings"]
         self.assertEqual((settings["seed"], settings["bounces"]), (7, 2))
         self.bake(script, "--set", f"sky.image={self.folder}/far/sky.hdr")
         self.assertEqual((self.uploads()[1:], self.echo()["settings"]["sky"]["image"]),
-                         (["file/sky.hdr"], "sky.hdr"))
+                         (["sky/sky.hdr"], "sky.hdr"))
 
     def test_mistakes_are_named(self):
         self.write("maps/level.json", ECHO)

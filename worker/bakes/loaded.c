@@ -115,7 +115,8 @@ static struct files *open_uploads(const struct task *task, bool with_scene, stru
     static const struct {
         const char *name;
         bool of_scene;
-    } roles[] = {{"scene", true}, {"file", true}, {"lights", false}, {"lightmap", false}};
+    } roles[] = {
+        {"scene", true}, {"file", true}, {"sky", false}, {"lights", false}, {"lightmap", false}};
     ARRAY(struct file) uploads = {0};
     if (!with_scene)
         ARRAY_PUSH(uploads, (struct file){.role = "scene", .name = ""});
@@ -141,5 +142,9 @@ struct files *load_files(const struct task *task, struct error *error)
 
 struct files *load_light_files(const struct task *task, struct error *error)
 {
-    return open_uploads(task, *task->settings.sky.image, error);
+    const char *sky = task->settings.sky.image;
+    char *apart = mem_format("sky/%s", sky);
+    bool with_scene = *sky && !task_next_input(task, "upload", apart, NULL);
+    free(apart);
+    return open_uploads(task, with_scene, error);
 }

@@ -3,6 +3,8 @@
 #include "common/memory.h"
 #include "worker/formats/image_read.h"
 
+#include <string.h>
+
 enum {
     MAX_WIDTH = 2048,
     MAX_HEIGHT = 1024,
@@ -75,10 +77,20 @@ static vec3 *shrink(const vec3 *pixels, int width, int height, const struct sky 
     return small;
 }
 
+static const struct file *find_image(const struct files *files, const char *name,
+                                     struct report *report, struct error *error)
+{
+    const struct file *file;
+    for (size_t i = 0; (file = files_with_role(files, "sky", i)); i++)
+        if (strcmp(file->name, name) == 0)
+            return file;
+    return files_find(files, NULL, name, report, error);
+}
+
 static bool read_image(const struct files *files, const char *name, struct sky *sky,
                        struct report *report, struct error *error)
 {
-    const struct file *file = files_find(files, NULL, name, report, error);
+    const struct file *file = find_image(files, name, report, error);
     int width, height;
     vec3 *pixels =
         file ? (vec3 *)image_read_linear(file->bytes, file->name, &width, &height, error) : NULL;

@@ -49,7 +49,7 @@ export interface Setting {
 }
 
 export interface StoredFile extends Artifact {
-  role: "scene" | "file" | "lights" | "lightmap";
+  role: "scene" | "file" | "sky" | "lights" | "lightmap";
 }
 
 export interface Stage {

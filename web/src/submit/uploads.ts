@@ -55,7 +55,7 @@ export function chosenFiles(files: File[]): PickedFile[] {
 }
 
 export function storedUpload({ name, size, sha256, role }: StoredFile): Upload {
-  return { path: name, size, content: sha256, role, json: {} };
+  return { path: name, size, content: sha256, role: role === "sky" ? "file" : role, json: {} };
 }
 
 /** A folder that is dropped alone stands for what it holds. */
