@@ -156,6 +156,36 @@ START_TEST(a_mesh_that_is_inside_out_is_named)
 }
 END_TEST
 
+/* A table in a room, all one mesh but for the room. One leg of it may be inside out. */
+static struct level *room_with_table(bool flipped)
+{
+    struct level *level = lit_room(1, 0);
+    level_box(level, (vec3){0, 0.75f, 0}, (vec3){1.6f, 0.04f, 1}, 0, false);
+    for (int i = 0; i < 4; i++) {
+        if (i == 3)
+            level_material_json(level, quoted_json("{'name': 'Oak', 'doubleSided': true}"));
+        level_box(level, (vec3){i % 2 ? 0.7f : -0.7f, 0.365f, i / 2 ? 0.4f : -0.4f},
+                  (vec3){0.04f, 0.73f, 0.04f}, 0, flipped && i == 3);
+    }
+    level_place(level);
+    return level;
+}
+
+START_TEST(a_flipped_part_of_a_mesh_is_named_with_its_place)
+{
+    expect(room_with_table(true), "", "\"node3\" (at 0.");
+    expect(room_with_table(true), "", ", in Oak)");
+    expect(room_with_table(false), "", NULL);
+    struct level *backed = room_with_table(true);
+    level_box(backed, (vec3){0.7f, 0.365f, 0.4f}, (vec3){0.04f, 0.73f, 0.04f}, 0, false);
+    level_place(backed);
+    expect(backed, "", NULL);
+    struct baked *baked = bake(room_with_table(true), "'lightmap.size': 64, 'quality': 'draft'");
+    ck_assert(baked_warns(baked, "point into a solid"));
+    baked_free(baked);
+}
+END_TEST
+
 START_TEST(a_flipped_ceiling_or_ground_is_named)
 {
     struct level *level = room(1, 0, false);
@@ -214,14 +244,60 @@ START_TEST(a_check_tells_what_the_bake_will_need)
 }
 END_TEST
 
+static int64_t megabytes(struct level *level, const char *settings)
+{
+    struct baked *baked = check(level, settings);
+    int64_t estimate = field_integer(json_object_get(baked->manifest, "needs"), "worker_megabytes");
+    baked_free(baked);
+    return estimate;
+}
+
+/* Peaks that were measured for small scenes. */
+START_TEST(the_estimate_covers_what_a_page_is_converted_to)
+{
+    static const struct {
+        const char *settings;
+        int peak;
+    } jobs[] = {{"'target': 'league'", 196},
+                {"'target': 'godot', 'preview': true", 159},
+                {"'target': 'unity'", 143},
+                {"'outputs': 'merged'", 207}};
+    char *settings = mem_format(SKY ", 'lightmap.size': 2048, %s", jobs[_i].settings);
+    int64_t estimate = megabytes(box_on_floor(false), settings);
+    ck_assert_int_ge(estimate, jobs[_i].peak);
+    ck_assert_int_le(estimate, jobs[_i].peak * 5 / 4);
+    free(settings);
+}
+END_TEST
+
+START_TEST(the_estimate_covers_the_tree_of_a_second_layer)
+{
+    int64_t estimates[2];
+    for (int layer = 0; layer < 2; layer++) {
+        struct level *level = level_new();
+        level_sphere(level, ORIGIN, 1, 32, 16);
+        level_mesh(level);
+        for (int i = 0; i < 128; i++)
+            level_node(level,
+                       "'mesh': 0, 'translation': [%d, 0, 0], 'extras': {'visibility_layer': %d}",
+                       3 * i, i ? 1 : 1 << layer);
+        estimates[layer] = megabytes(level, SKY ", 'outputs': 'probes', 'probes.density': 2");
+    }
+    ck_assert_int_ge(estimates[1], estimates[0] + 10);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_estimate_covers_what_a_page_is_converted_to, 0, 4);
+    tcase_add_test(tests, the_estimate_covers_the_tree_of_a_second_layer);
     tcase_add_test(tests, a_room_shows_a_wrong_unit);
     tcase_add_test(tests, open_ground_may_be_of_nearly_any_size);
     tcase_add_test(tests, windows_want_a_sky);
     tcase_add_loop_test(tests, glass_should_pass_light, 0, COUNT_OF(glasses));
     tcase_add_test(tests, a_lamp_in_a_solid_is_named_with_the_solid);
     tcase_add_test(tests, a_mesh_that_is_inside_out_is_named);
+    tcase_add_test(tests, a_flipped_part_of_a_mesh_is_named_with_its_place);
     tcase_add_test(tests, a_flipped_ceiling_or_ground_is_named);
     tcase_add_test(tests, one_sided_walls_and_awnings_are_sound);
     tcase_add_test(tests, a_bake_gets_the_warnings_too);

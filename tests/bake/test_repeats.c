@@ -58,6 +58,19 @@ START_TEST(threads_and_workers_change_no_byte)
 }
 END_TEST
 
+START_TEST(nor_in_a_job_of_several_pages)
+{
+    const char *pages = ", 'outputs': 'lightmap,ao', 'lightmap.size': 48, "
+                        "'lightmap.texels_per_meter': 8";
+    struct run calm = run_on(1, pages, 1, 1), other = run_on(1, pages, 3, 2);
+    ck_assert(same(&calm, &other, "lightmap_3.exr"));
+    for (size_t k = 0; k < calm.artifacts.count; k++)
+        ck_assert(same(&calm, &other, calm.artifacts.items[k].name));
+    run_clear(&other);
+    run_clear(&calm);
+}
+END_TEST
+
 static json_t *manifest_key(const struct run *run, const char *key)
 {
     struct bytes text = run_artifact(run, "manifest.json");
@@ -131,6 +144,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_workers_change_no_byte);
     tcase_add_test(tests, the_live_preview_repeats_and_changes_no_artifact);
+    tcase_add_test(tests, nor_in_a_job_of_several_pages);
     tcase_add_test(tests, other_light_keeps_the_layout);
     tcase_add_test(tests, exposure_ignores_outputs_sizes_quality_and_seed);
 }

@@ -168,6 +168,31 @@ START_TEST(pieces_that_meet_in_a_t_have_no_seam)
 }
 END_TEST
 
+/* Each piece fills a page. They share whole edges, or meet in a T. */
+START_TEST(pieces_on_different_pages_have_no_seam)
+{
+    struct level *level = level_new();
+    for (int i = 0; i < 3; i++) {
+        level_floor(level, (vec3){(float)i - 0.5f, 0, 0}, 1, _i && i == 1 ? 0.93f : 1);
+        level_place(level);
+    }
+    level_floor(level, (vec3){-50, 2, 0}, 100, 200);
+    level_place_unbaked(level);
+    struct baked *baked = bake(level, "'lightmap': {'size': 64, 'texels_per_meter': 50, "
+                                      "'samples': 32, 'denoise': 'none'}, 'sky.color': 1");
+    ck_assert_int_ne(json_integer_value(json_object_get(baked_node(baked, "node0"), "page")),
+                     json_integer_value(json_object_get(baked_node(baked, "node1"), "page")));
+    float sum = 0;
+    for (int i = 0; i < 400; i++) {
+        float x = (float)(i % 2), z = (float)i / 450 - 0.44f;
+        assert_within(read_floor(baked, x - 1e-4f, z), read_floor(baked, x + 1e-4f, z), 0.01);
+        sum += i % 2 ? 0 : read_floor(baked, 1e-4f, z);
+    }
+    assert_near(sum / 200, PI / 2);
+    baked_free(baked);
+}
+END_TEST
+
 START_TEST(a_large_chart_shows_no_border_between_its_tiles)
 {
     struct level *level = level_new_floor(4);
@@ -346,6 +371,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, no_light_gets_under_a_wall_thinner_than_a_texel, 0, 8);
     tcase_add_loop_test(tests, a_sunk_box_or_a_rug_has_no_dark_halo, 0, 4);
     tcase_add_loop_test(tests, tiles_meet_without_seams, 0, 4);
+    tcase_add_loop_test(tests, pieces_on_different_pages_have_no_seam, 0, 2);
     tcase_add_test(tests, pieces_that_meet_in_a_t_have_no_seam);
     tcase_add_test(tests, a_large_chart_shows_no_border_between_its_tiles);
     tcase_add_loop_test(tests, a_coarse_smooth_sphere_has_a_smooth_terminator, 0, 4);

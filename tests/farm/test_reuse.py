@@ -26,6 +26,11 @@ def sky(name, level):
         [level, 90, 90, 128, 90, 90, level, 128])
 
 
+def plain_sky(level):
+    """An image of a format that a texture could have too."""
+    return "sky.image", "a.tga", struct.pack("<2xB9xHHBx", 2, 2, 1, 24) + bytes([level, 90, 90] * 2)
+
+
 def lights(height):
     lamp = {"type": "point", "position": [0, height, 0], "intensity": 3}
     return "lights", "lights.json", json.dumps({"lights": [lamp]})
@@ -109,7 +114,8 @@ class RealStages(FarmTest):
                 ([], {"rules.lights": '[{"match": "*", "bake": "indirect"}]'}),
                 ([lights(1)], {}), ([lights(2)], {}),
                 ([sky("a.hdr", 200)], {"sky.image": "a.hdr"}),
-                ([sky("a.hdr", 20)], {"sky.image": "a.hdr"}), ([], {"seed": 1})]:
+                ([sky("a.hdr", 20)], {"sky.image": "a.hdr"}),
+                ([plain_sky(200)], {}), ([plain_sky(20)], {}), ([], {"seed": 1})]:
             with self.subTest(parts=parts, settings=settings):
                 job = self.bake_both_ways(farm, ROOM, *parts, **settings)
                 self.assertLessEqual({"import", "atlas"}, reused(job))
@@ -131,6 +137,14 @@ class RealStages(FarmTest):
         self.assertLessEqual(kept | {"probes", "probe-file"}, reused(job))
         job = self.bake_both_ways(farm, ROOM, target="godot", preview="true")
         self.assertLessEqual({"bounce", "texels"}, reused(job))
+
+    def test_another_exposure_keeps_the_texels(self):
+        farm = self.farm()
+        settings = {"lightmap.texels_per_meter": 3}
+        first = farm.bake(ROOM, **SMALL, **settings)
+        job = self.bake_both_ways(farm, ROOM, exposure=0.123, **settings)
+        self.assertLessEqual({"bounce", "texels", "seams", "borders", "stitch"}, reused(job))
+        self.assertNotEqual(hashes(job)["lightmap_0.png"], hashes(first)["lightmap_0.png"])
 
     def other_values(self, row, base, chance):
         """Values unlike the base's, which change a bake wherever they can."""

@@ -1,7 +1,7 @@
 libbaker_a_SOURCES += \
 	worker/bakes/bounce.c worker/bakes/bounce.h \
 	worker/bakes/checks/checks.c worker/bakes/checks/checks.h \
-	worker/bakes/checks/facing.c \
+	worker/bakes/checks/facing.c worker/bakes/checks/flipped.c \
 	worker/bakes/checks/glass.c \
 	worker/bakes/checks/lamps.c \
 	worker/bakes/checks/needs.c \
@@ -22,6 +22,7 @@ libbaker_a_SOURCES += \
 	worker/bakes/lightgrid/request.c worker/bakes/lightgrid/request.h \
 	worker/bakes/lightgrid/wiki.c worker/bakes/lightgrid/wiki.h \
 	worker/bakes/lightmap/atlas_stage.c \
+	worker/bakes/lightmap/borders.c worker/bakes/lightmap/borders.h \
 	worker/bakes/lightmap/buried.c worker/bakes/lightmap/buried.h \
 	worker/bakes/lightmap/coarse.c worker/bakes/lightmap/coarse.h \
 	worker/bakes/lightmap/encode.c worker/bakes/lightmap/encode.h \

@@ -25,6 +25,7 @@
 /* Fitted to the peak resident size of bakers with two threads; see docs/checks.md. */
 #define BASE_BYTES 35e6
 #define TRIANGLE_BYTES 170.0
+#define TREE_TRIANGLE_BYTES 110.0
 
 /* A new array: `earlier`, then the plan's stages. */
 static json_t *stage_names(const json_t *earlier, const json_t *plan)
@@ -96,9 +97,21 @@ static bool plan_light(struct task *task, const struct geometry *geometry,
     return !(settings->outputs & OUTPUT_SHADOWMAP) || shadowmap_plan(task, lights, error);
 }
 
+/* A baker keeps one more tree for a visibility layer, and one for a grid that ignores meshes. */
+static int further_trees(const struct geometry *geometry, const struct settings *settings)
+{
+    bool for_layer = false, for_grid = false;
+    for (size_t i = 0; i < geometry->instance_count; i++) {
+        for_layer |= instance_layer(&geometry->instances[i]) > 0;
+        for_grid |= !(geometry->instances[i].flags & INSTANCE_GRID_OCCLUDER);
+    }
+    return for_layer + (for_grid && settings->outputs & OUTPUT_LIGHTGRID);
+}
+
 static size_t scene_memory(const struct task *task, const struct geometry *geometry)
 {
-    size_t bytes = (size_t)(BASE_BYTES + TRIANGLE_BYTES * (double)geometry->triangle_count);
+    double each = TRIANGLE_BYTES + TREE_TRIANGLE_BYTES * further_trees(geometry, &task->settings);
+    size_t bytes = (size_t)(BASE_BYTES + each * (double)geometry->triangle_count);
     for (size_t i = 0; i < task->input_count; i++)
         bytes += task->inputs[i].bytes.size;
     for (size_t i = 0; i < task->outputs.count; i++)

@@ -5,6 +5,7 @@
 #include "worker/bakes/job.h"
 #include "worker/bakes/league/league.h"
 #include "worker/bakes/lightgrid/lightgrid.h"
+#include "worker/bakes/lightmap/borders.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/lightmap/merge.h"
 #include "worker/bakes/preview/live_preview.h"
@@ -32,6 +33,9 @@ static const struct {
     {"atlas", lightmap_run_atlas},
     {"patches", lightmap_run_patches},
     {"texels", lightmap_run_texels},
+    {"seams", borders_run_seams},
+    {"borders", borders_run_copy},
+    {"stitch", borders_run_stitch},
     {"pages", lightmap_run_page},
     {"export", lightmap_run_export},
     {"probes", probes_run},

@@ -177,6 +177,9 @@ bool survey_run(struct task *task, struct error *error)
     struct buffer blob = {0};
     bundle_add(&blob, &survey, 1, sizeof survey);
     task_emit(task, "survey", blob);
+    struct buffer typical = {0};
+    bundle_add(&typical, &survey.typical, 1, sizeof survey.typical);
+    task_emit(task, "typical", typical);
     task_note(task, json_pack("{sf}", "exposure", survey.exposure));
     return true;
 }
@@ -193,5 +196,20 @@ bool survey_load(const struct task *task, struct survey *survey, struct error *e
     if (!stored)
         return task_bad_input("survey", error);
     *survey = *stored;
+    return true;
+}
+
+void survey_need_typical(json_t *stage)
+{
+    plan_need(stage, "survey", "typical");
+}
+
+bool survey_load_typical(const struct task *task, float *typical, struct error *error)
+{
+    struct bundle_reader reader = {.rest = task_input(task, "survey", "typical")};
+    const float *stored = bundle_exactly(&reader, sizeof *stored, 1);
+    if (!stored)
+        return task_bad_input("survey", error);
+    *typical = *stored;
     return true;
 }

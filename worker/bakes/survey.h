@@ -25,6 +25,10 @@ void survey_light(const struct loaded *loaded, int thread, int bounces, const st
 void survey_need(json_t *stage);
 bool survey_load(const struct task *task, struct survey *survey, struct error *error);
 
+/* The same for a stage that is to be reused when only the exposure changes. */
+void survey_need_typical(json_t *stage);
+bool survey_load_typical(const struct task *task, float *typical, struct error *error);
+
 /* Exposed and gamma-encoded light; 1 is white. */
 #define DISPLAY_GAMMA 2.2f
 static inline float survey_display(const struct survey *survey, float light)

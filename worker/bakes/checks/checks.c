@@ -20,6 +20,9 @@ bool checks_run(struct task *task, struct error *error)
     check_rooms(task);
     check_glass(task);
     check_buried_lamps(task);
-    check_facing(task);
+    bool *named_meshes = mem_alloc(task->loaded->geometry.mesh_count, sizeof *named_meshes);
+    check_facing(task, named_meshes);
+    check_flipped_parts(task, named_meshes);
+    free(named_meshes);
     return !task->settings.check_only || note_needs(task, error);
 }

@@ -58,13 +58,6 @@ static float measure_light(const struct loaded *loaded, int thread, const struct
     return sum;
 }
 
-static struct site turn_over(struct site site)
-{
-    site.position = v3_madd(site.position, site.face, -2 * site.clearance);
-    site.normal = site.face = v3_scale(site.face, -1);
-    return site;
-}
-
 static bool seems_reversed(const struct loaded *loaded, int thread, const struct instance *instance,
                            uint32_t count)
 {
@@ -110,12 +103,10 @@ static void keep_if_large(struct lineup *lineup, struct suspect suspect)
 static void line_up(struct lineup *lineup)
 {
     const struct geometry *geometry = &lineup->loaded->geometry;
-    const uint32_t wanted = INSTANCE_LIGHTMAPPED | INSTANCE_CASTS_SHADOWS;
     bool *met = mem_alloc(geometry->mesh_count, sizeof *met);
     for (size_t i = 0; i < geometry->instance_count; i++) {
         struct suspect suspect = {.instance = &geometry->instances[i]};
-        if ((suspect.instance->flags & wanted) != wanted || instance_layer(suspect.instance) ||
-            met[suspect.instance->mesh])
+        if (!instance_is_checked(suspect.instance) || met[suspect.instance->mesh])
             continue;
         met[suspect.instance->mesh] = true;
         for (uint32_t k = 0; k < suspect.instance->triangle_count; k++)
@@ -126,15 +117,18 @@ static void line_up(struct lineup *lineup)
     free(met);
 }
 
-void check_facing(struct task *task)
+void check_facing(struct task *task, bool *named_meshes)
 {
     struct lineup lineup = {.loaded = task->loaded};
     line_up(&lineup);
     pool_for(task->pool, lineup.count, examine, &lineup);
     struct names names = {0};
-    for (size_t i = 0; i < lineup.count; i++)
+    for (size_t i = 0; i < lineup.count; i++) {
+        const struct instance *instance = lineup.items[i].instance;
+        named_meshes[instance->mesh] = lineup.items[i].reversed;
         if (lineup.items[i].reversed)
-            names_add(&names, task->loaded->geometry.names + lineup.items[i].instance->name, NULL);
+            names_add(&names, task->loaded->geometry.names + instance->name, NULL);
+    }
     if (names.count)
         report_warn(&task->report,
                     "Some meshes are seen and lit mostly from behind: %s. A lightmap holds the "

@@ -8,7 +8,10 @@
 void check_rooms(struct task *task);
 void check_glass(struct task *task);
 void check_buried_lamps(struct task *task);
-void check_facing(struct task *task);
+
+/* Whole meshes, which it marks by their numbers; and then parts of the others. */
+void check_facing(struct task *task, bool *named_meshes);
+void check_flipped_parts(struct task *task, const bool *named_meshes);
 
 /* Notes the pages, the memory and the largest meshes. */
 bool note_needs(struct task *task, struct error *error);
@@ -20,6 +23,20 @@ static inline vec3 spread_direction(uint32_t index, uint32_t count, uint32_t see
     vec2 around = circle_point(random_unit(index * 0x9e3779b9U + random_hash(seed)));
     around = v2_scale(around, sqrtf(1 - y * y));
     return (vec3){around.x, y, around.y};
+}
+
+/* Whether it has texels, and rays can meet it. */
+static inline bool instance_is_checked(const struct instance *instance)
+{
+    const uint32_t wanted = INSTANCE_LIGHTMAPPED | INSTANCE_CASTS_SHADOWS;
+    return (instance->flags & wanted) == wanted && !instance_layer(instance);
+}
+
+static inline struct site turn_over(struct site site)
+{
+    site.position = v3_madd(site.position, site.face, -2 * site.clearance);
+    site.normal = site.face = v3_scale(site.face, -1);
+    return site;
 }
 
 static inline bool hit_is_front(struct hit hit, vec3 direction)

@@ -87,6 +87,7 @@ bool league_read_lamps(struct task *task, const struct files *files, struct buff
         return true;
     settings->exposure = daylight.exposure;
     settings->league.color_scale = daylight.color_scale;
+    settings->sun_visibility = settings->outputs & OUTPUT_LIGHTMAP;
     settle_bounds(task, &daylight);
     task_note(task,
               json_pack("{s{sf so so sf}}", "league", "color_scale", daylight.color_scale,

@@ -4,6 +4,7 @@
 #include "worker/bakes/effort.h"
 #include "worker/bakes/job.h"
 #include "worker/bakes/league/league.h"
+#include "worker/bakes/lightmap/borders.h"
 #include "worker/bakes/lightmap/images.h"
 #include "worker/bakes/lightmap/lightmap.h"
 #include "worker/bakes/lightmap/merge.h"
@@ -22,6 +23,7 @@
 /* At the peak of finishing a page, for each of its texels. */
 #define TEXEL_BYTES 10.0
 #define IMAGE_TEXEL_BYTES 11.0
+#define CONVERSION_TEXEL_BYTES 10.0 /* for each further form that the page is given */
 
 /* Progress and the hand-over of work should not wait for more texels than this. */
 #define LARGEST_CHUNK 400000.0
@@ -43,8 +45,10 @@ double lightmap_memory(const struct settings *settings)
     int images = 0;
     for (enum image image = 0; image < IMAGE_COUNT; image++)
         images += image_is_wanted(image, settings);
-    return (TEXEL_BYTES + IMAGE_TEXEL_BYTES * images) * settings->lightmap.size *
-           settings->lightmap.size;
+    int conversions = settings->preview + !!(settings->outputs & OUTPUT_MERGED) +
+                      (settings->target != TARGET_GENERIC && settings->target != TARGET_GODOT);
+    return (TEXEL_BYTES + IMAGE_TEXEL_BYTES * images + CONVERSION_TEXEL_BYTES * conversions) *
+           settings->lightmap.size * settings->lightmap.size;
 }
 
 json_t *lightmap_plan(json_t *plan, const struct geometry *geometry,
@@ -109,7 +113,7 @@ static void plan_texels(struct task *task, const struct chunking *chunking)
                                                                   texel_cost(&task->settings)});
     plan_need(texels, "atlas", "atlas");
     plan_need(texels, "patches", "patches");
-    survey_need(texels);
+    survey_need_typical(texels);
     bounce_need(texels, &task->loaded->geometry, &task->settings);
 }
 
@@ -130,6 +134,9 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
         plan_texels(task, chunking);
 
     size_t first_of_pages = json_array_size(task->plan);
+    bool has_borders = bakes_texels && atlas->page_count > 1;
+    if (has_borders)
+        borders_plan(task->plan, atlas, geometry, chunking->of_pages);
     json_t *pages = plan_add(task->plan, &(struct stage){.name = "pages",
                                                          .chunks = atlas->page_count,
                                                          .activity = "Encoding page",
@@ -141,6 +148,8 @@ static void plan_rest(struct task *task, const struct atlas *atlas, const struct
     survey_need(pages);
     if (bakes_texels)
         json_object_set(plan_need(pages, "texels", NULL), "chunks", chunking->of_pages);
+    if (has_borders)
+        borders_need(pages);
     merge_plan(task->plan, atlas, &task->settings);
     targets_plan(task->plan, atlas, &task->settings);
     for (size_t i = first_of_pages; i < json_array_size(task->plan); i++)

@@ -1,7 +1,9 @@
 /* The stages of the lightmap and of ambient occlusion:
  *
  *   atlas -> patches -> texels (chunks of patches) -> pages (a chunk for each) -> merge (likewise)
- *                    -> export (scene.glb) */
+ *                    -> export (scene.glb)
+ *
+ * With several pages, the stages of borders.h come before "pages". */
 #pragma once
 
 #include "worker/scene/scene.h"

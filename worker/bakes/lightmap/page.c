@@ -17,9 +17,7 @@ static void put(struct page *page, uint8_t *weights, size_t at, const struct sto
 {
     if (texel->rank < page->ranks[at])
         return;
-    vec3 value = {half_to_float(texel->rgb[0]), half_to_float(texel->rgb[1]),
-                  half_to_float(texel->rgb[2])};
-    value = v3_scale(value, factor);
+    vec3 value = v3_scale(halves_to_vec3(texel->rgb), factor);
     int weight = texel->weight;
     if (texel->rank == page->ranks[at] && weight < UINT8_MAX) {
         weight += weights[at];
@@ -57,20 +55,23 @@ struct page page_new(size_t size)
     return page;
 }
 
-bool page_compose(struct page *page, size_t size, const struct bytes *blobs, size_t count)
+bool page_compose(struct page *page, size_t size, const struct task *task, enum image image)
 {
     *page = page_new(size);
-    for (size_t i = 0; i < count; i++) {
+    const struct task_input *first = task_next_input(task, "texels", image_name(image), NULL);
+    for (const struct task_input *input = first; input;
+         input = task_next_input(task, "texels", image_name(image), input)) {
         const struct texel_header *header =
-            bundle_exactly(&(struct bundle_reader){.rest = blobs[i]}, sizeof *header, 1);
+            bundle_exactly(&(struct bundle_reader){.rest = input->bytes}, sizeof *header, 1);
         if (!header)
             return false;
-        page->scale = i ? maxf(page->scale, header->scale) : header->scale;
+        page->scale = input == first ? header->scale : maxf(page->scale, header->scale);
     }
     uint8_t *weights = mem_alloc(size * size, 1);
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = put_blob(page, weights, blobs[i]);
+    for (const struct task_input *input = first; ok && input;
+         input = task_next_input(task, "texels", image_name(image), input))
+        ok = put_blob(page, weights, input->bytes);
     free(weights);
     return ok;
 }

@@ -1,10 +1,9 @@
 /* One image of one page, put together from chunks of texels. */
 #pragma once
 
-#include "worker/base/bytes.h"
+#include "worker/bakes/lightmap/images.h"
 #include "worker/base/half.h"
-
-#include <stdbool.h>
+#include "worker/task/task.h"
 
 /* A chunk's blob is a bundle of one struct texel_header, the runs, and the runs' texels. */
 struct texel_header {
@@ -33,12 +32,18 @@ float page_scale(float largest, float typical);
 /* Black, with a scale of 1 and no texels. Release it with page_clear. */
 struct page page_new(size_t size);
 
-/* Fails if a blob is damaged. Either way, release the page with page_clear. */
-bool page_compose(struct page *page, size_t size, const struct bytes *blobs, size_t count);
+/* From the task's inputs of the stage "texels". Fails if one is damaged. Either way, release the
+ * page with page_clear. */
+bool page_compose(struct page *page, size_t size, const struct task *task, enum image image);
 void page_clear(struct page *page);
 
 /* Grows the charts into the empty texels around them, for mip maps and block compression. */
 void page_fill_gutters(struct page *page, int rings);
+
+static inline vec3 halves_to_vec3(const half rgb[3])
+{
+    return (vec3){half_to_float(rgb[0]), half_to_float(rgb[1]), half_to_float(rgb[2])};
+}
 
 /* In units of the page's scale. */
 static inline vec3 page_get(const struct page *page, size_t at)

@@ -1,6 +1,7 @@
 /* The stage that finishes a page and writes its files. */
 #include "worker/bakes/job.h"
 #include "worker/bakes/league/league.h"
+#include "worker/bakes/lightmap/borders.h"
 #include "worker/bakes/lightmap/encode.h"
 #include "worker/bakes/lightmap/finished.h"
 #include "worker/bakes/lightmap/lightmap.h"
@@ -54,12 +55,7 @@ static void compose(struct finishing *work)
         work->composed = true;
         return;
     }
-    ARRAY(struct bytes) blobs = {0};
-    for (const struct task_input *input = NULL;
-         (input = task_next_input(work->task, "texels", image_name(work->image), input));)
-        ARRAY_PUSH(blobs, input->bytes);
-    work->composed = page_compose(&work->page, work->atlas.size, blobs.items, blobs.count);
-    free(blobs.items);
+    work->composed = page_compose(&work->page, work->atlas.size, work->task, work->image);
 }
 
 static void prepare(void *context, size_t part, int thread)
@@ -95,7 +91,11 @@ static bool write_image(struct finishing *work, json_t *listed, struct error *er
     static const char *const extensions[FORMATS] = {[PNG] = ".png", [EXR] = ".exr"};
     struct task *task = work->task;
     if (!is_uploaded(work)) {
-        stitches_close(&work->page, &work->stitches);
+        bool *pinned;
+        if (!borders_apply(task, work->image, &work->page, &pinned, error))
+            return false;
+        stitches_close(&work->page, work->stitches.items, work->stitches.count, pinned);
+        free(pinned);
         page_fill_gutters(&work->page, maxi(task->settings.lightmap.margin, 2));
     }
     finished_offer(task, work->image, &work->page);

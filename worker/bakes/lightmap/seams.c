@@ -1,10 +1,14 @@
 #include "worker/bakes/lightmap/seams.h"
 
+#include "worker/light/site.h"
+
 enum {
     SCOUTED_RUN = 24
 };
 
 #define STITCHES_PER_TEXEL 1.5f
+/* Enough for two unlike grids to agree between the stitches too. */
+#define CROSSINGS_PER_TEXEL 3.0f
 
 struct edge_finder {
     const struct geometry *geometry;
@@ -17,8 +21,10 @@ struct edge_finder {
     size_t mask;
     bool *settled; /* by edge: it has found its other side */
     const struct tracer *tracer;
-    uint32_t page;
+    uint32_t page; /* NO_PAGE to find the crossings instead */
+    float per_texel;
     stitch_list stitches;
+    crossing_list crossings;
 };
 
 struct end {
@@ -45,20 +51,48 @@ static bool ends_meet(const struct edge_finder *finder, struct end a, struct end
            v3_dot(a.normal, b.normal) > 0.99f;
 }
 
+static const struct chart *chart_of(const struct atlas *atlas, uint32_t triangle)
+{
+    return &atlas->charts[atlas->chart_of_triangle[triangle]];
+}
+
+static bool share_a_page(const struct atlas *atlas, uint32_t triangle, uint32_t other)
+{
+    return chart_of(atlas, triangle)->page == chart_of(atlas, other)->page;
+}
+
+static bool is_sought(const struct edge_finder *finder, uint32_t triangle, uint32_t other)
+{
+    return share_a_page(finder->atlas, triangle, other) == (finder->page != NO_PAGE);
+}
+
+static void add_stitch(struct edge_finder *finder, uint32_t triangle, vec2 texel, uint32_t other,
+                       vec2 other_texel)
+{
+    const struct atlas *atlas = finder->atlas;
+    struct stitch stitch = {{tap_at(atlas->size, texel), tap_at(atlas->size, other_texel)}};
+    if (finder->page != NO_PAGE)
+        ARRAY_PUSH(finder->stitches, stitch);
+    else
+        ARRAY_PUSH(finder->crossings,
+                   (struct crossing){
+                       stitch, {chart_of(atlas, triangle)->page, chart_of(atlas, other)->page}});
+}
+
 static bool same_in_page(const struct atlas *atlas, uint32_t edge, uint32_t other)
 {
     const vec2 *a = atlas->uvs[edge / 3].corners, *b = atlas->uvs[other / 3].corners;
     vec2 first = v2_sub(a[edge % 3], b[(other + 1) % 3]),
          second = v2_sub(a[(edge + 1) % 3], b[other % 3]);
-    return v2_dot(first, first) + v2_dot(second, second) == 0;
+    return v2_dot(first, first) + v2_dot(second, second) == 0 &&
+           share_a_page(atlas, edge / 3, other / 3);
 }
 
 static bool are_drawn_together(const struct edge_finder *finder, uint32_t triangle, uint32_t other)
 {
-    const struct chart *charts = finder->atlas->charts;
-    const uint32_t *chart_of = finder->atlas->chart_of_triangle;
-    return instances_meet(&finder->geometry->instances[charts[chart_of[triangle]].instance],
-                          &finder->geometry->instances[charts[chart_of[other]].instance]);
+    const struct instance *instances = finder->geometry->instances;
+    return instances_meet(&instances[chart_of(finder->atlas, triangle)->instance],
+                          &instances[chart_of(finder->atlas, other)->instance]);
 }
 
 /* The two edges run opposite ways, as those of neighbouring triangles do. */
@@ -74,13 +108,15 @@ static void add_seam(struct edge_finder *finder, uint32_t edge, uint32_t other)
         !are_drawn_together(finder, edge / 3, other / 3))
         return;
     finder->settled[edge] = finder->settled[other] = true;
+    if (!is_sought(finder, edge / 3, other / 3))
+        return;
     vec2 first = v2_sub(b.texel, a.texel), second = v2_sub(d.texel, c.texel);
     float length = sqrtf(maxf(v2_dot(first, first), v2_dot(second, second)));
-    int count = (int)minf(length * STITCHES_PER_TEXEL + 0.8f, 1e5f);
+    int count = (int)minf(length * finder->per_texel + 0.8f, 1e5f);
     for (int i = 0; i < count; i++) {
         float t = ((float)i + 0.5f) / (float)count;
-        ARRAY_PUSH(finder->stitches,
-                   (struct stitch){{v2_lerp(a.texel, b.texel, t), v2_lerp(c.texel, d.texel, t)}});
+        add_stitch(finder, edge / 3, v2_lerp(a.texel, b.texel, t), other / 3,
+                   v2_lerp(c.texel, d.texel, t));
     }
 }
 
@@ -111,9 +147,20 @@ static void add_triangle(struct edge_finder *finder, uint32_t triangle)
     }
 }
 
-/* Where a point of an edge lies on a triangle just past it, if there is one in the same plane. */
-static bool find_across(const struct edge_finder *finder, uint32_t own, vec3 point, vec3 out,
-                        vec3 face, vec2 *texel)
+/* The weights of corners 1 and 2 for a point in the triangle's plane. */
+static vec2 weights_at(const struct geometry *geometry, uint32_t triangle, vec3 point)
+{
+    struct facet facet = facet_load(geometry, triangle);
+    vec3 offset = v3_sub(point, facet.corner);
+    float area = v3_dot(v3_cross(facet.edge1, facet.edge2), facet.face);
+    return (vec2){v3_dot(v3_cross(offset, facet.edge2), facet.face) / area,
+                  v3_dot(v3_cross(facet.edge1, offset), facet.face) / area};
+}
+
+/* The triangle just past a point of an edge, in the same plane, and where the point lies on it; or
+ * NO_TRIANGLE. */
+static uint32_t find_across(const struct edge_finder *finder, uint32_t own, vec3 point, vec3 out,
+                            vec3 face, vec2 *texel)
 {
     const struct atlas *atlas = finder->atlas;
     float step = v3_length(out);
@@ -121,15 +168,14 @@ static bool find_across(const struct edge_finder *finder, uint32_t own, vec3 poi
                                v3_scale(face, -1), 2 * step);
     /* Of two edges that lie along each other, one is enough. */
     if (hit.triangle == NO_TRIANGLE || hit.triangle <= own ||
-        v3_dot(v3_normalize(hit.face), face) < 0.999f)
-        return false;
-    uint32_t chart = atlas->chart_of_triangle[hit.triangle];
-    if (chart == NO_CHART || atlas->charts[chart].page != finder->page ||
+        v3_dot(v3_normalize(hit.face), face) < 0.999f ||
+        atlas->chart_of_triangle[hit.triangle] == NO_CHART ||
         !are_drawn_together(finder, own, hit.triangle))
-        return false;
+        return NO_TRIANGLE;
     const vec2 *uv = atlas->uvs[hit.triangle].corners;
-    *texel = v2_scale(v2_on_triangle(uv[0], uv[1], uv[2], hit.at), (float)atlas->size);
-    return true;
+    vec2 at = weights_at(finder->geometry, hit.triangle, point);
+    *texel = v2_scale(v2_on_triangle(uv[0], uv[1], uv[2], at), (float)atlas->size);
+    return hit.triangle;
 }
 
 /* Walls built of pieces meet in T-junctions, where edges share no ends. */
@@ -142,19 +188,19 @@ static void add_loose_edge(struct edge_finder *finder, uint32_t edge)
         return;
     vec3 face = v3_normalize(geometry_cross(finder->geometry, edge / 3));
     vec3 out = v3_scale(v3_cross(v3_sub(b.position, a.position), face), 0.03f / length);
-    int count = (int)(length * STITCHES_PER_TEXEL);
+    int count = (int)(length * finder->per_texel);
     for (int first = 0; first < count; first += SCOUTED_RUN) {
         /* Most edges have nothing beside them, which one ray shows for a whole run. */
         int points = mini(count - first, SCOUTED_RUN);
         for (int i = -1; i < points; i++) {
             float t = ((float)first + (i < 0 ? (float)points / 2 : (float)i + 0.5f)) / (float)count;
-            struct stitch stitch = {{v2_lerp(a.texel, b.texel, t)}};
-            bool found = find_across(finder, edge / 3, v3_lerp(a.position, b.position, t), out,
-                                     face, &stitch.sides[1]);
-            if (i < 0 && !found)
+            vec2 texel;
+            uint32_t other = find_across(finder, edge / 3, v3_lerp(a.position, b.position, t), out,
+                                         face, &texel);
+            if (i < 0 && other == NO_TRIANGLE)
                 break;
-            if (i >= 0 && found)
-                ARRAY_PUSH(finder->stitches, stitch);
+            if (i >= 0 && other != NO_TRIANGLE && is_sought(finder, edge / 3, other))
+                add_stitch(finder, edge / 3, v2_lerp(a.texel, b.texel, t), other, texel);
         }
     }
 }
@@ -166,34 +212,52 @@ static void add_loose_edges(struct edge_finder *finder, uint32_t triangle)
             add_loose_edge(finder, edge);
 }
 
+static bool is_searched(const struct edge_finder *finder, const struct chart *chart)
+{
+    return finder->page == NO_PAGE || chart->page == finder->page;
+}
+
 static void for_triangles(struct edge_finder *finder, void (*visit)(struct edge_finder *, uint32_t))
 {
     const struct atlas *atlas = finder->atlas;
     for (size_t i = 0; i < atlas->chart_count; i++) {
         const struct chart *chart = &atlas->charts[i];
-        for (uint32_t k = 0; chart->page == finder->page && k < chart->count; k++)
+        for (uint32_t k = 0; is_searched(finder, chart) && k < chart->count; k++)
             visit(finder, atlas->chart_triangles[chart->first + k]);
     }
 }
 
-stitch_list seams_find(const struct world *world, const struct atlas *atlas, uint32_t page)
+static struct edge_finder search(const struct world *world, const struct atlas *atlas,
+                                 uint32_t page)
 {
     const struct geometry *geometry = world->geometry;
+    struct edge_finder finder = {
+        .geometry = geometry,
+        .atlas = atlas,
+        .settled = mem_alloc(3 * geometry->triangle_count, sizeof(bool)),
+        .tracer = world->tracer,
+        .page = page,
+        .per_texel = page == NO_PAGE ? CROSSINGS_PER_TEXEL : STITCHES_PER_TEXEL,
+        .per_metre =
+            minf(atlas->texels_per_meter * 64, 1e9f / v3_largest(box_size(geometry->bounds)))};
     size_t triangles = 0;
     for (size_t i = 0; i < atlas->chart_count; i++)
-        triangles += atlas->charts[i].page == page ? atlas->charts[i].count : 0;
-    struct edge_finder finder = {.geometry = geometry,
-                                 .atlas = atlas,
-                                 .settled = mem_alloc(3 * geometry->triangle_count, sizeof(bool)),
-                                 .tracer = world->tracer,
-                                 .page = page,
-                                 .per_metre = minf(atlas->texels_per_meter * 64,
-                                                   1e9f / v3_largest(box_size(geometry->bounds))),
-                                 .mask = ((size_t)2 << ilogbf((float)triangles * 5 + 1)) - 1};
+        triangles += is_searched(&finder, &atlas->charts[i]) ? atlas->charts[i].count : 0;
+    finder.mask = ((size_t)2 << ilogbf((float)triangles * 5 + 1)) - 1;
     finder.slots = mem_alloc(finder.mask + 1, sizeof *finder.slots);
     for_triangles(&finder, add_triangle);
     free(finder.slots);
     for_triangles(&finder, add_loose_edges);
     free(finder.settled);
-    return finder.stitches;
+    return finder;
+}
+
+stitch_list seams_find(const struct world *world, const struct atlas *atlas, uint32_t page)
+{
+    return search(world, atlas, page).stitches;
+}
+
+crossing_list seams_find_crossings(const struct world *world, const struct atlas *atlas)
+{
+    return search(world, atlas, NO_PAGE).crossings;
 }

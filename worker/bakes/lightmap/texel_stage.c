@@ -139,7 +139,6 @@ static bool find_patches(const struct task *task, struct chunk *chunk, struct er
 bool lightmap_run_texels(struct task *task, struct error *error)
 {
     struct atlas atlas;
-    struct survey survey;
     /* An uploaded lightmap leaves only occlusion and visibility to bake. */
     if (task->settings.uploaded_pages)
         task->settings.outputs &= OUTPUT_AO | OUTPUT_SHADOWMASK;
@@ -150,7 +149,7 @@ bool lightmap_run_texels(struct task *task, struct error *error)
                                     .atlas = &atlas,
                                     .pool = task->pool}};
     if (!atlas_view(task_input(task, "atlas", "atlas"), &atlas, error) ||
-        !survey_load(task, &survey, error) ||
+        !survey_load_typical(task, &chunk.setup.typical, error) ||
         !bounce_load(task, &cache, &chunk.setup.plan, error) || !find_patches(task, &chunk, error))
         return false;
     if (task->settings.lightmap.denoise == DENOISE_OIDN &&
@@ -159,7 +158,6 @@ bool lightmap_run_texels(struct task *task, struct error *error)
         return false;
     }
     chunk.setup.gatherers = task->loaded->gatherers;
-    chunk.setup.typical = survey.typical;
     chunk.setup.mask = mask_choose(task);
     bool ok = bake_patches(&chunk, error);
     for (enum image image = 0; ok && image < IMAGE_COUNT; image++)
