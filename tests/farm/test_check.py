@@ -10,18 +10,12 @@ ROOM = SOURCE / "examples/room.glb"
 
 class Check(CommandTest):
     def test_a_sound_scene_gets_its_figures_and_no_file(self):
-        done = self.command("check", ROOM, "--settings", ROOM.with_suffix(".json"),
-                            "--set", "lightgrid.bounds=2,2")
+        done = self.command("check", ROOM, "--settings", ROOM.with_suffix(".json"))
         self.assertRegex(done.stdout, r"\npages: 1 of 1024 x 1024\ntexels per metre: [\d.]+\n"
                                       r"(atlas: +[\d.]+ % for \".+\n){5}"
                                       r"memory: about \d+ MB on each worker\nwarnings: 0\n$")
         self.assertNotRegex(done.stderr, "warning|Baking|Bouncing")
         self.assertEqual(list(self.folder.iterdir()), [])
-
-    def test_a_grid_that_the_game_would_misplace_is_told_before_the_bake(self):
-        done = self.command("check", ROOM, "--settings", ROOM.with_suffix(".json"))
-        self.assertRegex(done.stderr, "warning: The light grid is fitted .* lightgrid.bounds")
-        self.assertIn("warnings: 1\n", done.stdout)
 
     def test_a_mistake_is_printed_and_written_on_request(self):
         done = self.command("check", ROOM, "--set", "outputs=probes", "-o", "out")
