@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import sqlite3
 import struct
 import unittest
@@ -77,6 +78,18 @@ def move_a_lamp(glb):
     text += b" " * (-len(text) % 4)
     return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(rest), len(text),
                        b"JSON") + text + rest
+
+
+def kinds_that_ignore(key):
+    """The kinds of stage whose lists in LISTS name the setting."""
+    text = LISTS.read_text().replace("\\\n", "")
+    macros = dict(re.findall(r"#define (\w+)(.*)", text))
+
+    def names(part):
+        return re.search(f'"{key}["=]', part) or any(
+            names(macros[word]) for word in re.findall(r"\b[A-Z_]+\b", part) if word in macros)
+    return {kind for kind, part in re.findall(r'(?s){"([\w-]+)", (UNREAD.*?)},', text)
+            if names(part)}
 
 
 class RealStages(FarmTest):
@@ -177,14 +190,15 @@ class RealStages(FarmTest):
         base, parts = {**SMALL, **base, "reuse": "false"}, (sky("a.hdr", 200), lights(1))
         chance, first = random.Random(7), farm.bake(ROOM, *parts, **base)
         seen, compared = cache_entries(farm, first), set()
-        rows, lists = farm.get("/settings").json["settings"], LISTS.read_text()
-        # A setting that no list names is in every key, so a few stand for the rest of those.
-        unlisted = [row for row in rows if f'"{row["key"]}' not in lists]
-        skipped = chance.sample(unlisted, len(unlisted) - 3)
-        for row in (row for row in rows if row not in skipped):
+        for row in farm.get("/settings").json["settings"]:
+            # A setting that no list names is in every key.
+            if not (kinds := kinds_that_ignore(row["key"])):
+                continue
+            # A check has these two stages, and traces nothing.
+            brief = {"check_only": "true"} if kinds <= {"import", "atlas"} else {}
             for value in self.other_values(row, base, chance):
                 with self.subTest(key=row["key"], value=value):
-                    settings = {**base, row["key"]: value}
+                    settings = {**base, **brief, row["key"]: value}
                     job = farm.bake(ROOM, *parts, **settings)
                     for key, entry in cache_entries(farm, job).items():
                         if key in seen:
