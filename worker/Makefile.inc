@@ -9,6 +9,7 @@ include worker/base/Makefile.inc
 include worker/formats/Makefile.inc
 include worker/input/Makefile.inc
 include worker/scene/Makefile.inc
+include worker/gltf/Makefile.inc
 include worker/league/Makefile.inc
 include worker/atlas/Makefile.inc
 include worker/trace/Makefile.inc

@@ -1,7 +1,7 @@
 /* Real levels. Prints the figures that docs/atlas.md lists. */
 #include "tests/atlas/audit.h"
 #include "tests/input/job.h"
-#include "worker/scene/import.h"
+#include "worker/gltf/import.h"
 
 #include <glob.h>
 #include <time.h>

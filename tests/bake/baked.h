@@ -5,7 +5,7 @@
 #include "tests/bake/level.h"
 #include "tests/bake/run.h"
 #include "tests/support/suite.h"
-#include "worker/scene/import.h"
+#include "worker/gltf/import.h"
 #include "worker/scene/scene.h"
 
 struct picture {

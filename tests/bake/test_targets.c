@@ -3,7 +3,7 @@
 #include "tests/scene/validator.h"
 #include "worker/base/random.h"
 #include "worker/formats/ktx2.h"
-#include "worker/scene/field.h"
+#include "worker/gltf/field.h"
 
 #include <string.h>
 
@@ -93,7 +93,7 @@ START_TEST(a_second_bake_adds_no_markers)
     const json_t *nodes = json_object_get(root, "nodes");
     ck_assert_int_eq(json_array_size(nodes), 2 * 4);
     const json_t *marker = json_array_get(json_object_get(json_array_get(nodes, 1), "children"), 0);
-    ck_assert_str_eq(field_text(json_array_get(nodes, field_as_size(marker)), "name", ""),
+    ck_assert_str_eq(field_text(json_array_get(nodes, field_as_size(marker)), "name"),
                      "bakefarm_1");
     json_decref(root);
     baked_free(first);
@@ -131,7 +131,7 @@ START_TEST(exposure_is_for_the_room_unless_there_is_an_outdoors)
     level_lamp(level, 4 * PI, (vec3){0, 2.5f, 0});
     level_sun(level, 100 * PI, DOWN);
     struct baked *baked = bake(level, "'outputs': 'probes', 'probes.density': 1");
-    assert_within(field_number(baked->manifest, "exposure", 0), _i ? 0.008 : 0.8, 0.05);
+    assert_within(field_number(baked->manifest, "exposure"), _i ? 0.008 : 0.8, 0.05);
     baked_free(baked);
 }
 END_TEST

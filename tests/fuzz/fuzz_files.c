@@ -1,5 +1,6 @@
 /* The same bytes as an archive, as names, as MTL, OBJ and PLY text, and as a Radiance image. */
 #include "tests/fuzz/fuzz.h"
+#include "worker/formats/cursor.h"
 #include "worker/formats/image_read_float.h"
 #include "worker/input/converter.h"
 #include "worker/input/lines.h"
@@ -24,7 +25,7 @@ static void read_as_names(struct bytes input, const struct settings *settings)
     char *names[MAX_NAMES];
     size_t count = 0;
     for (struct bytes line; count < MAX_NAMES && lines_next(&input, &line); count++) {
-        names[count] = lines_copy(line);
+        names[count] = bytes_to_text(line);
         uploads[count] = (struct file){count ? "file" : "scene", names[count], line};
     }
     struct error error;

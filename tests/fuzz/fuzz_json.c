@@ -2,6 +2,7 @@
  */
 #include "server/plan.h"
 #include "tests/fuzz/fuzz.h"
+#include "worker/formats/cursor.h"
 #include "worker/input/lighting.h"
 #include "worker/input/lines.h"
 
@@ -45,7 +46,7 @@ static void read_as_assignments(struct bytes input)
     json_t *given = json_object();
     for (struct bytes line; lines_next(&input, &line);) {
         struct error error;
-        char *key = lines_copy(line), *equals = strchr(key, '=');
+        char *key = bytes_to_text(line), *equals = strchr(key, '=');
         if (equals) {
             *equals = 0;
             settings_set_text(given, key, equals + 1, &error);

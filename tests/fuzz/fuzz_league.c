@@ -2,11 +2,11 @@
  * unwrapping and writing. */
 #include "tests/fuzz/fuzz.h"
 #include "tests/league/round_trip.h"
+#include "worker/gltf/import.h"
 #include "worker/league/daylight.h"
 #include "worker/league/paths.h"
 #include "worker/league/relight.h"
 #include "worker/league/texture.h"
-#include "worker/scene/import.h"
 
 #define MAX_UNWRAPPED_TRIANGLES 500
 

@@ -1,7 +1,7 @@
 /* A glTF or GLB file through import, unwrapping and export. */
 #include "tests/fuzz/fuzz.h"
-#include "worker/scene/export.h"
-#include "worker/scene/import.h"
+#include "worker/gltf/export.h"
+#include "worker/gltf/import.h"
 
 #include <stdlib.h>
 

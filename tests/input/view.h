@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/input/job.h"
-#include "worker/scene/import.h"
+#include "worker/gltf/import.h"
 #include "worker/scene/scene.h"
 
 struct view {

@@ -2,6 +2,7 @@
 #include "tests/input/job.h"
 #include "tests/league/round_trip.h"
 #include "tests/support/suite.h"
+#include "worker/formats/writer.h"
 #include "worker/league/texture.h"
 
 static struct buffer seed(const char *name)
@@ -51,11 +52,11 @@ END_TEST
 static void expect_refusal(size_t count, struct bytes rest, const char *words)
 {
     writer file = {0};
-    put_bytes(&file,
-              (struct bytes){(const uint8_t *)"PROP\1\0\0\0\1\0\0\0kindsizepath\1\0name", 30});
+    write_bytes(&file,
+                (struct bytes){(const uint8_t *)"PROP\1\0\0\0\1\0\0\0kindsizepath\1\0name", 30});
     for (size_t i = 0; i < count; i++)
         write_integer(&file, i ? 1 << 8 | BIN_OPTION : BIN_OPTION, i ? 2 : 1);
-    put_bytes(&file, rest);
+    write_bytes(&file, rest);
     struct error error;
     ck_assert_ptr_null(round_trip((struct bytes){file.items, file.count}, &error).data);
     ck_assert_msg(strstr(error.message, words), "%s", error.message);

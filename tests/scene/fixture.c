@@ -1,7 +1,7 @@
 #include "tests/scene/fixture.h"
 
-#include "worker/scene/container.h"
-#include "worker/scene/model.h"
+#include "worker/gltf/container.h"
+#include "worker/gltf/model.h"
 
 struct scene scene_try_uploads(const char *settings, const struct file *uploads, int threads)
 {
@@ -107,7 +107,7 @@ static void record_region(const struct geometry *geometry, const struct instance
     ck_assert(instance->flags & INSTANCE_HAS_UV2);
     for (size_t i = instance->first_triangle;
          i < instance->first_triangle + instance->triangle_count; i++) {
-        records[i][PAGE] = field_number(entry, "page", NAN);
+        records[i][PAGE] = field_number_or(entry, "page", NAN);
         for (int corner = 0; corner < 3; corner++) {
             vec2 uv = geometry->uv2[geometry->triangles[i].corners[corner]];
             records[i][PAGE + 1 + 2 * corner] = uv.x * scale[0] + bias[0];

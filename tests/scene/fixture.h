@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tests/input/job.h"
-#include "worker/scene/export.h"
-#include "worker/scene/import.h"
+#include "worker/gltf/export.h"
+#include "worker/gltf/import.h"
 
 /* A unit square in y = 0 that faces up, for the inside of a primitive: its attributes, then its
  * indices. */

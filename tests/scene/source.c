@@ -1,5 +1,5 @@
 #include "tests/scene/fixture.h"
-#include "worker/scene/accessor.h"
+#include "worker/gltf/accessor.h"
 
 #include <meshoptimizer.h>
 
@@ -32,7 +32,7 @@ static size_t add_view(struct packer *packer, json_t *view, const json_t *number
 static void fill_accessor(struct packer *packer, json_t *json)
 {
     const json_t *data = json_object_get(json, "data");
-    const char *type = field_text(json, "type", "");
+    const char *type = field_text(json, "type");
     int components = type[0] == 'S' ? 1 : type[0] == 'M' ? 16 : type[3] - '0';
     size_t component_type = field_size(json, "componentType", COMPONENT_FLOAT);
     json_object_update_missing_new(

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "worker/formats/json_vector.h"
-#include "worker/scene/rules.h"
+#include "worker/gltf/rules.h"
 
 struct candidate {
     const struct light *light;

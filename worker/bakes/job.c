@@ -14,8 +14,8 @@
 #include "worker/bakes/upload.h"
 #include "worker/bakes/volume/volume.h"
 #include "worker/gi2d/gi2d.h"
+#include "worker/gltf/import.h"
 #include "worker/input/flat.h"
-#include "worker/scene/import.h"
 #include "worker/task/plan.h"
 
 /* Of the job's progress. The server gives the rest to the import. */

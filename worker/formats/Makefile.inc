@@ -19,5 +19,5 @@ GAME_FILE_SOURCES = \
 	worker/formats/json_vector.h \
 	worker/formats/lightgrid_file.c worker/formats/lightgrid_file.h \
 	worker/formats/probe_file.c worker/formats/probe_file.h \
-	worker/formats/reader.h \
+	worker/formats/cursor.h \
 	worker/formats/writer.h

@@ -1,6 +1,7 @@
 #include "worker/formats/image_read.h"
 
 #include "common/memory.h"
+#include "worker/base/half.h"
 #include "worker/formats/image_read_float.h"
 #include "worker/formats/srgb.h"
 
@@ -10,23 +11,14 @@
 #include <string.h>
 #include <webp/decode.h>
 
-/* What an infinite value becomes: it overflowed a half float, so it was at least this. */
-#define HALF_MAX 65504.0f
-
-static bool has_magic(struct bytes file, size_t offset, const char *magic)
-{
-    return file.size >= offset + strlen(magic) &&
-           memcmp(file.data + offset, magic, strlen(magic)) == 0;
-}
-
 static bool is_webp(struct bytes file)
 {
-    return has_magic(file, 0, "RIFF") && has_magic(file, 8, "WEBP");
+    return bytes_start_with(file, "RIFF") && bytes_hold_at(file, 8, "WEBP");
 }
 
 static bool is_hdr(struct bytes file)
 {
-    return has_magic(file, 0, "#?");
+    return bytes_start_with(file, "#?");
 }
 
 static bool read_size(struct bytes file, int64_t max_pixels, int *width, int *height,
@@ -114,7 +106,7 @@ static float *decode_codes(struct bytes file, const struct image_curve *curve, i
 static float *decode_linear(struct bytes file, const struct image_curve *curve, int *width,
                             int *height, struct error *error)
 {
-    if (has_magic(file, 0, "v/1\x01"))
+    if (bytes_start_with(file, "v/1\x01"))
         return image_read_exr(file, width, height, error);
     if (is_hdr(file))
         return image_read_hdr(file, width, height, error);
@@ -137,6 +129,7 @@ float *image_read_curved(struct bytes file, const char *name, const struct image
         error_format_context(error, "%s", name);
         return NULL;
     }
+    /* An infinite value overflowed a half, so it was at least the largest. */
     for (size_t i = 0; i < (size_t)*width * *height * 3; i++)
         pixels[i] = pixels[i] == INFINITY ? HALF_MAX : pixels[i] > 0 ? pixels[i] : 0;
     return pixels;

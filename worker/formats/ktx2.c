@@ -29,12 +29,6 @@ uint32_t rgb9e5_pack(vec3 color)
            (uint32_t)(held.y * per_step + 0.5) << 9 | (uint32_t)(held.x * per_step + 0.5);
 }
 
-static void write_words(writer *out, const uint32_t *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        write_integer(out, words[i], 4);
-}
-
 #define WRITE_WORDS(out, ...) \
     write_words(out, (uint32_t[]){__VA_ARGS__}, COUNT_OF(((uint32_t[]){__VA_ARGS__})))
 

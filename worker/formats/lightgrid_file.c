@@ -1,6 +1,6 @@
 #include "worker/formats/lightgrid_file.h"
 
-#include "worker/formats/reader.h"
+#include "worker/formats/cursor.h"
 #include "worker/formats/writer.h"
 
 enum {
@@ -18,9 +18,9 @@ struct buffer lightgrid_file_write(const struct lightgrid_file *file)
     write_float(&out, file->extent[1]);
     write_float(&out, file->light_scale);
     write_float(&out, file->fullbright);
-    write_bytes(&out, file->gap.data, file->gap.size);
-    write_bytes(&out, file->sides, lightgrid_side_count(file) * sizeof *file->sides);
-    write_bytes(&out, file->trailing.data, file->trailing.size);
+    write_bytes(&out, file->gap);
+    write_words(&out, file->sides, lightgrid_side_count(file));
+    write_bytes(&out, file->trailing);
     return (struct buffer){out.items, out.count};
 }
 
@@ -43,20 +43,20 @@ static bool check_header(const struct lightgrid_file *file, uint32_t offset, str
 
 bool lightgrid_file_read(struct bytes bytes, struct lightgrid_file *file, struct error *error)
 {
-    struct reader in = {.rest = bytes};
-    uint32_t version = read_integer(&in, 4);
-    if (!in.cut_off && version != LIGHTGRID_VERSION)
+    struct cursor in = {.rest = bytes};
+    uint32_t version = cursor_integer(&in, 4);
+    if (!in.broken && version != LIGHTGRID_VERSION)
         return error_set(error, ERROR_BAD_INPUT,
                          "it has the wrong version for a light grid: %u, where the game reads %d",
                          version, LIGHTGRID_VERSION);
-    uint32_t offset = read_integer(&in, 4);
-    file->width = (int)read_integer(&in, 4);
-    file->height = (int)read_integer(&in, 4);
+    uint32_t offset = cursor_integer(&in, 4);
+    file->width = (int)cursor_integer(&in, 4);
+    file->height = (int)cursor_integer(&in, 4);
     for (int axis = 0; axis < 2; axis++)
-        file->extent[axis] = read_float(&in);
-    file->light_scale = read_float(&in);
-    file->fullbright = read_float(&in);
-    if (in.cut_off)
+        file->extent[axis] = cursor_float(&in);
+    file->light_scale = cursor_float(&in);
+    file->fullbright = cursor_float(&in);
+    if (in.broken)
         return error_set(error, ERROR_BAD_INPUT,
                          "it is cut off: %zu bytes, where the header has %d", bytes.size,
                          HEADER_SIZE);
@@ -68,8 +68,9 @@ bool lightgrid_file_read(struct bytes bytes, struct lightgrid_file *file, struct
         return error_set(error, ERROR_BAD_INPUT,
                          "it is cut off: %zu bytes, where %d x %d cells need %.0f", bytes.size,
                          file->width, file->height, needed);
-    file->gap = (struct bytes){read_bytes(&in, offset - HEADER_SIZE), offset - HEADER_SIZE};
-    file->sides = (const void *)read_bytes(&in, lightgrid_side_count(file) * sizeof *file->sides);
+    file->gap = cursor_take(&in, offset - HEADER_SIZE);
+    file->sides =
+        (const void *)cursor_take(&in, lightgrid_side_count(file) * sizeof *file->sides).data;
     file->trailing = in.rest;
     return true;
 }

@@ -1,6 +1,6 @@
 #include "worker/formats/probe_file.h"
 
-#include "worker/formats/reader.h"
+#include "worker/formats/cursor.h"
 #include "worker/formats/writer.h"
 
 #define MAGIC "Prob"
@@ -25,7 +25,7 @@ struct buffer probe_file_write(const struct probe_file *file)
 {
     writer out = {0};
     size_t count = probe_file_count(file);
-    write_bytes(&out, MAGIC, strlen(MAGIC));
+    write_bytes(&out, bytes_of_text(MAGIC));
     write_integer(&out, PROBE_VERSION, 2);
     for (int axis = 0; axis < 3; axis++)
         write_integer(&out, (uint32_t)file->counts[axis], 2);
@@ -41,17 +41,17 @@ struct buffer probe_file_write(const struct probe_file *file)
             write_integer(&out, probe->sightings[i].light, 1);
     }
     for (const struct probe *probe = file->probes; probe < file->probes + count; probe++) {
-        write_bytes(&out, probe->indirect, sizeof probe->indirect);
+        write_bytes(&out, (struct bytes){probe->indirect, sizeof probe->indirect});
         for (size_t i = 0; i < probe->count; i++)
             write_integer(&out, probe->sightings[i].visibility, 1);
     }
-    write_bytes(&out, file->trailing.data, file->trailing.size);
+    write_bytes(&out, file->trailing);
     return (struct buffer){out.items, out.count};
 }
 
 bool probe_file_is(struct bytes bytes)
 {
-    return bytes.size >= strlen(MAGIC) && memcmp(bytes.data, MAGIC, strlen(MAGIC)) == 0;
+    return bytes_start_with(bytes, MAGIC);
 }
 
 static bool cut_off(const char *part, struct error *error)
@@ -59,51 +59,51 @@ static bool cut_off(const char *part, struct error *error)
     return error_set(error, ERROR_BAD_INPUT, "it is cut off: it ends within its %s", part);
 }
 
-static bool read_header(struct reader *in, struct probe_file *file, struct error *error)
+static bool read_header(struct cursor *in, struct probe_file *file, struct error *error)
 {
     if (in->rest.size >= strlen(MAGIC) && !probe_file_is(in->rest))
         return error_set(error, ERROR_BAD_INPUT,
                          "it is no .probe file: those start with \"" MAGIC "\"");
-    read_bytes(in, strlen(MAGIC));
-    uint32_t version = read_integer(in, 2);
-    if (!in->cut_off && version != PROBE_VERSION)
+    cursor_take(in, strlen(MAGIC));
+    uint32_t version = cursor_integer(in, 2);
+    if (!in->broken && version != PROBE_VERSION)
         return error_set(
             error, ERROR_BAD_INPUT,
             "it has the wrong version for a .probe file: %u, where the runtime reads %d", version,
             PROBE_VERSION);
     for (int axis = 0; axis < 3; axis++)
-        file->counts[axis] = (int)read_integer(in, 2);
-    file->first = read_vec3(in);
-    file->spacing = read_vec3(in);
-    file->light_count = read_integer(in, 2);
-    if (in->cut_off)
+        file->counts[axis] = (int)cursor_integer(in, 2);
+    file->first = cursor_vec3(in);
+    file->spacing = cursor_vec3(in);
+    file->light_count = cursor_integer(in, 2);
+    if (in->broken)
         return cut_off("header", error);
     return probe_file_count(file) || error_set(error, ERROR_BAD_INPUT, "it has no probes");
 }
 
-static bool read_lights(struct reader *in, struct probe_file *file, struct error *error)
+static bool read_lights(struct cursor *in, struct probe_file *file, struct error *error)
 {
     if (file->light_count * LIGHT_BYTES > in->rest.size)
         return cut_off("lights", error);
     struct probe_light *lights = mem_alloc(file->light_count, sizeof *lights);
     file->lights = lights;
     for (struct probe_light *light = lights; light < lights + file->light_count; light++) {
-        uint32_t type = read_integer(in, 1);
+        uint32_t type = cursor_integer(in, 1);
         if (type > PROBE_DIRECTIONAL)
             return error_set(error, ERROR_BAD_INPUT, "its light %td has the unknown type %u",
                              light - lights, type);
         light->type = (enum probe_light_type)type;
-        light->position = read_vec3(in);
-        light->direction = read_vec3(in);
-        light->energy = read_float(in);
-        light->range = read_float(in);
-        light->color = read_vec3(in);
-        light->half_angle = read_float(in);
+        light->position = cursor_vec3(in);
+        light->direction = cursor_vec3(in);
+        light->energy = cursor_float(in);
+        light->range = cursor_float(in);
+        light->color = cursor_vec3(in);
+        light->half_angle = cursor_float(in);
     }
     return true;
 }
 
-static bool read_probes(struct reader *in, struct probe_file *file, struct error *error)
+static bool read_probes(struct cursor *in, struct probe_file *file, struct error *error)
 {
     size_t count = probe_file_count(file);
     if (count * LEAST_PROBE_BYTES > in->rest.size)
@@ -112,16 +112,16 @@ static bool read_probes(struct reader *in, struct probe_file *file, struct error
     struct probe_sighting *next = mem_alloc(in->rest.size, sizeof *next);
     file->probes = probes;
     file->storage = next;
-    struct reader lists = *in;
+    struct cursor lists = *in;
     for (size_t i = 0; i < count; i++)
-        read_bytes(in, read_integer(in, 1));
-    for (size_t i = 0; i < count && !in->cut_off; i++) {
-        probes[i] = (struct probe){.count = (uint8_t)read_integer(&lists, 1), .sightings = next};
+        cursor_take(in, cursor_integer(in, 1));
+    for (size_t i = 0; i < count && !in->broken; i++) {
+        probes[i] = (struct probe){.count = (uint8_t)cursor_integer(&lists, 1), .sightings = next};
         for (int channel = 0; channel < 3; channel++)
-            probes[i].indirect[channel] = (uint8_t)read_integer(in, 1);
+            probes[i].indirect[channel] = (uint8_t)cursor_integer(in, 1);
         for (size_t k = 0; k < probes[i].count; k++, next++) {
-            *next = (struct probe_sighting){(uint8_t)read_integer(&lists, 1),
-                                            (uint8_t)read_integer(in, 1)};
+            *next = (struct probe_sighting){(uint8_t)cursor_integer(&lists, 1),
+                                            (uint8_t)cursor_integer(in, 1)};
             if (next->light >= file->light_count)
                 return error_set(error, ERROR_BAD_INPUT,
                                  "its probe %zu lists light %d, but it has %zu lights", i,
@@ -129,12 +129,12 @@ static bool read_probes(struct reader *in, struct probe_file *file, struct error
         }
     }
     file->trailing = in->rest;
-    return !in->cut_off || cut_off("probes", error);
+    return !in->broken || cut_off("probes", error);
 }
 
 bool probe_file_read(struct bytes bytes, struct probe_file *file, struct error *error)
 {
-    struct reader in = {.rest = bytes};
+    struct cursor in = {.rest = bytes};
     *file = (struct probe_file){0};
     if (read_header(&in, file, error) && read_lights(&in, file, error) &&
         read_probes(&in, file, error))

@@ -15,12 +15,25 @@ static inline void write_integer(writer *out, uint32_t value, int bytes)
         ARRAY_PUSH(*out, (uint8_t)(value >> 8 * i));
 }
 
-static inline void write_bytes(writer *out, const void *data, size_t size)
+static inline void write_bytes(writer *out, struct bytes bytes)
 {
-    ARRAY_RESERVE(*out, out->count + size);
-    if (size)
-        memcpy(out->items + out->count, data, size);
-    out->count += size;
+    ARRAY_RESERVE(*out, out->count + bytes.size + 1);
+    if (bytes.size)
+        memcpy(out->items + out->count, bytes.data, bytes.size);
+    out->count += bytes.size;
+}
+
+/* A length of `size` bytes, and the bytes. */
+static inline void write_counted(writer *out, struct bytes bytes, int size)
+{
+    write_integer(out, (uint32_t)bytes.size, size);
+    write_bytes(out, bytes);
+}
+
+/* Of 32 bits each. */
+static inline void write_words(writer *out, const void *words, size_t count)
+{
+    write_bytes(out, (struct bytes){words, 4 * count});
 }
 
 static inline void write_float(writer *out, float value)

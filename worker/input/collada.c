@@ -32,11 +32,6 @@ struct outline {
     size_t depth;
 };
 
-static bool starts_with(struct bytes text, const char *start)
-{
-    return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
-}
-
 /* Takes off `text` all up to `mark` and the mark itself, and returns the former. */
 static struct bytes take_until(struct bytes *text, const char *mark)
 {
@@ -64,7 +59,7 @@ static struct bytes take_tag(struct bytes *xml)
 static bool is_named(struct bytes tag, const char *name)
 {
     size_t size = strlen(name);
-    return starts_with(tag, name) &&
+    return bytes_start_with(tag, name) &&
            (tag.size == size || isspace(tag.data[size]) || tag.data[size] == '/');
 }
 
@@ -79,7 +74,7 @@ static struct bytes attribute(struct bytes tag, const char *name)
             start--;
         while (tag.size && isspace(*tag.data))
             tag = (struct bytes){tag.data + 1, tag.size - 1};
-        const char *quote = starts_with(tag, "'") ? "'" : "\"";
+        const char *quote = bytes_start_with(tag, "'") ? "'" : "\"";
         take_until(&tag, quote);
         struct bytes value = take_until(&tag, quote);
         if (is_named((struct bytes){key.data + start, key.size - start}, name))
@@ -137,9 +132,9 @@ static void close_element(struct outline *outline)
 static bool read_outline(struct outline *outline, struct bytes xml, struct error *error)
 {
     for (take_until(&xml, "<"); xml.size; take_until(&xml, "<")) {
-        if (starts_with(xml, "!--")) {
+        if (bytes_start_with(xml, "!--")) {
             take_until(&xml, "-->");
-        } else if (starts_with(xml, "![CDATA[")) {
+        } else if (bytes_start_with(xml, "![CDATA[")) {
             take_until(&xml, "]]>");
         } else if (*xml.data == '/') {
             close_element(outline);

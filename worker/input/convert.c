@@ -1,5 +1,6 @@
 #include "worker/input/converter.h"
 
+#include "common/text.h"
 #include "worker/base/vec.h"
 #include "worker/scene/limits.h"
 
@@ -24,9 +25,8 @@ static json_t *mesh_of_node(struct converter *converter, const struct aiNode *no
         if (!json_is_object(primitive))
             continue;
         if (!mesh)
-            mesh =
-                json_pack("{so}", "name",
-                          document_text(converter->scene->mMeshes[node->mMeshes[i]]->mName.data));
+            mesh = json_pack("{so}", "name",
+                             text_to_json(converter->scene->mMeshes[node->mMeshes[i]]->mName.data));
         document_append(mesh, "primitives", json_deep_copy(primitive));
     }
     if (mesh)
@@ -100,7 +100,7 @@ static bool convert_nodes(struct converter *converter)
         const struct aiNode *source = queue.items[i];
         /* Assimp calls the root after our alias for the file, or by a name of its own. */
         const char *name = i ? source->mName.data : "root";
-        json_t *node = json_pack("{so sO*}", "name", document_text(name), "mesh",
+        json_t *node = json_pack("{so sO*}", "name", text_to_json(name), "mesh",
                                  mesh_of_node(converter, source));
         document_append(converter->document, "nodes", node);
         if (converter->scene->mNumLights && i)

@@ -1,7 +1,5 @@
 #include "worker/input/converter.h"
 
-#include "common/text.h"
-
 #include <math.h>
 
 static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
@@ -64,15 +62,6 @@ json_t *document_extension(struct converter *converter, json_t *owner, const cha
     if (i == json_array_size(used))
         json_array_append_new(used, json_string(name));
     return member(member(owner, "extensions", json_object), name, json_object);
-}
-
-json_t *document_text(const char *text)
-{
-    char *copy = mem_format("%s", text);
-    text_repair(copy);
-    json_t *string = json_string(copy);
-    free(copy);
-    return string;
 }
 
 json_t *document_numbers(const float *numbers, size_t count)

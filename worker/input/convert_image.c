@@ -2,6 +2,7 @@
  * separate opacity map, so the rest is encoded anew. */
 #include "worker/input/converter.h"
 
+#include "common/text.h"
 #include "worker/formats/image_read.h"
 #include "worker/formats/image_write.h"
 #include "worker/input/path.h"
@@ -158,8 +159,8 @@ static bool add_image(struct converter *converter, const struct file *color,
 {
     struct bytes bytes = color->bytes;
     struct buffer png = {0};
-    bool is_jpeg = bytes.size >= 2 && memcmp(bytes.data, "\xff\xd8", 2) == 0;
-    bool is_png = bytes.size >= 4 && memcmp(bytes.data, "\x89PNG", 4) == 0;
+    bool is_jpeg = bytes_start_with(bytes, "\xff\xd8");
+    bool is_png = bytes_start_with(bytes, "\x89PNG");
     if (!(is_jpeg || is_png) || (alpha->name && alpha->bytes.data != bytes.data)) {
         if (!encode_anew(converter, color, alpha, &png))
             return false;
@@ -167,7 +168,7 @@ static bool add_image(struct converter *converter, const struct file *color,
         is_jpeg = false;
     }
     json_t *image =
-        json_pack("{so ss si}", "name", document_text((color->name ? color : alpha)->name),
+        json_pack("{so ss si}", "name", text_to_json((color->name ? color : alpha)->name),
                   "mimeType", is_jpeg ? "image/jpeg" : "image/png", "bufferView",
                   document_add_view(converter, bytes, 0, 0));
     free(png.data);

@@ -1,5 +1,6 @@
 #include "worker/input/converter.h"
 
+#include "common/text.h"
 #include "worker/base/vec.h"
 
 #define EXTENSION "KHR_lights_punctual"
@@ -48,8 +49,8 @@ static json_t *make_light(const struct converter *converter, const struct aiLigh
     const char *type = spot                                  ? "spot"
                        : light->mType == aiLightSource_POINT ? "point"
                                                              : "directional";
-    return json_pack("{so ss s[fff] sf so*}", "name", document_text(light->mName.data), "type",
-                     type, "color", color.x / peak, color.y / peak, color.z / peak, "intensity",
+    return json_pack("{so ss s[fff] sf so*}", "name", text_to_json(light->mName.data), "type", type,
+                     "color", color.x / peak, color.y / peak, color.z / peak, "intensity",
                      peak * unit_of(converter, light), "spot",
                      spot ? make_cone(converter, light) : NULL);
 }
@@ -66,7 +67,7 @@ static void add_light(struct converter *converter, const struct aiLight *light, 
     struct aiVector3D at = light->mPosition;
     float matrix[16] = {x.x,    x.y,    x.z,    0, y.x,  y.y,  y.z,  0,
                         back.x, back.y, back.z, 0, at.x, at.y, at.z, 1};
-    json_t *node = json_pack("{so so}", "name", document_text(light->mName.data), "matrix",
+    json_t *node = json_pack("{so so}", "name", text_to_json(light->mName.data), "matrix",
                              document_numbers(matrix, COUNT_OF(matrix)));
     int index = document_append(document_extension(converter, converter->document, EXTENSION),
                                 "lights", make_light(converter, light));

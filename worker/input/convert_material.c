@@ -1,4 +1,6 @@
+#include "common/text.h"
 #include "worker/input/converter.h"
+#include "worker/scene/gl.h"
 
 #include <assimp/material.h>
 
@@ -56,12 +58,10 @@ static vec3 clamp_color(vec3 color, float most)
 static json_t *add_texture(struct converter *converter, const struct slot *slot,
                            const struct aiMesh *mesh, int image)
 {
-    static const int gl_wraps[] = {
-        [WRAP_REPEAT] = 10497, [WRAP_CLAMP] = 33071, [WRAP_MIRROR] = 33648};
     json_t *texture = json_pack("{si}", "source", image);
     if (slot->wrap[0] != WRAP_REPEAT || slot->wrap[1] != WRAP_REPEAT) {
-        json_t *sampler = json_pack("{si si}", "wrapS", gl_wraps[slot->wrap[0]], "wrapT",
-                                    gl_wraps[slot->wrap[1]]);
+        json_t *sampler =
+            json_pack("{si si}", "wrapS", gl_wrap(slot->wrap[0]), "wrapT", gl_wrap(slot->wrap[1]));
         json_object_set_new(
             texture, "sampler",
             json_integer(document_append(converter->document, "samplers", sampler)));
@@ -163,7 +163,7 @@ static bool add_material(struct converter *converter, const struct aiMesh *mesh,
                     name.data);
     surface = surface ? surface : &own;
     json_t *material =
-        json_pack("{so sb}", "name", document_text(name.data), "doubleSided", surface->two_sided);
+        json_pack("{so sb}", "name", text_to_json(name.data), "doubleSided", surface->two_sided);
     json_object_set_new(converter->material_of, key,
                         json_integer(document_append(converter->document, "materials", material)));
     bool ok = add_color(converter, surface, mesh, name.data, material) &&

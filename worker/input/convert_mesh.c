@@ -2,15 +2,9 @@
 
 #include "worker/base/vec.h"
 #include "worker/formats/srgb.h"
+#include "worker/scene/gl.h"
 
 #include <meshoptimizer.h>
-
-enum {
-    GL_UNSIGNED_INT = 5125,
-    GL_FLOAT = 5126,
-    GL_ARRAY_BUFFER = 34962,
-    GL_ELEMENT_ARRAY_BUFFER = 34963
-};
 
 /* A vertex is `stride` floats: position, then normal, UV sets and colour if the mesh has them. */
 struct layout {

@@ -1,6 +1,7 @@
 /* OBJ and PLY files written again in the one form that Assimp reads without fail. */
 #include "worker/input/converter.h"
 
+#include "worker/formats/cursor.h"
 #include "worker/input/lines.h"
 
 static void append_line(struct buffer *out, struct bytes line)
@@ -51,7 +52,7 @@ static bool copy_ply_header(struct converter *converter, struct bytes *text, str
             *ascii = lines_take(&rest, "ascii");
         } else if (lines_take(&rest, "element")) {
             lines_skip(&rest);
-            char *count = lines_copy(rest);
+            char *count = bytes_to_text(rest);
             *elements += (double)strtoull(count, NULL, 10);
             free(count);
         }

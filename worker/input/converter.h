@@ -65,8 +65,7 @@ int document_append(json_t *object, const char *key, json_t *value);
 int document_add_view(struct converter *converter, struct bytes bytes, size_t stride, int target);
 /* The object `extensions.NAME` of `owner`, made if need be and declared in the document. */
 json_t *document_extension(struct converter *converter, json_t *owner, const char *name);
-/* New values that are valid whatever the file held. A number that is not finite becomes 0. */
-json_t *document_text(const char *text);
+/* A new array, in which a number that is not finite becomes 0. */
 json_t *document_numbers(const float *numbers, size_t count);
 
 /* convert_mesh.c: fills `primitives`. */

@@ -37,7 +37,7 @@ bool lines_are_text(struct bytes file)
 
 struct bytes lines_start(struct bytes file)
 {
-    bool marked = file.size >= 3 && memcmp(file.data, "\xef\xbb\xbf", 3) == 0;
+    bool marked = bytes_start_with(file, "\xef\xbb\xbf");
     return marked ? (struct bytes){file.data + 3, file.size - 3} : file;
 }
 
@@ -120,9 +120,4 @@ bool lines_take_number(struct bytes *line, float *number)
 void lines_skip(struct bytes *line)
 {
     advance(line, word_size(*line));
-}
-
-char *lines_copy(struct bytes line)
-{
-    return mem_format("%.*s", (int)line.size, line.size ? (const char *)line.data : "");
 }

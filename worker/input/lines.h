@@ -30,6 +30,3 @@ bool lines_take_number(struct bytes *line, float *number);
 
 /* Takes the first word off `line`, whatever it is. */
 void lines_skip(struct bytes *line);
-
-/* A copy that ends with a NUL, for the caller to free. */
-char *lines_copy(struct bytes line);

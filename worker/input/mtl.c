@@ -1,5 +1,6 @@
 #include "worker/input/mtl.h"
 
+#include "worker/formats/cursor.h"
 #include "worker/input/lines.h"
 
 #include <ctype.h>
@@ -65,7 +66,7 @@ static void read_slot(struct bytes line, struct slot *slot)
     if (line.size >= 2 && line.data[0] == '"' && line.data[line.size - 1] == '"')
         line = (struct bytes){line.data + 1, line.size - 2};
     free(slot->name);
-    slot->name = line.size ? lines_copy(line) : NULL;
+    slot->name = line.size ? bytes_to_text(line) : NULL;
 }
 
 /* False for a line that matters and cannot be read. `has_d` spans a material: "d" outranks "Tr",
@@ -106,7 +107,7 @@ static bool read_file(struct mtl *mtl, const struct file *file, struct report *r
             if (count == MAX_MATERIALS)
                 return error_set(error, ERROR_TOO_LARGE, "%s is past the limit of %d materials",
                                  file->name, MAX_MATERIALS);
-            char *name = lines_copy(line);
+            char *name = bytes_to_text(line);
             json_object_set_new_nocheck(mtl->named, name, json_integer((json_int_t)count));
             free(name);
             ARRAY_PUSH(mtl->surfaces, surface_default(file));
@@ -141,7 +142,7 @@ bool mtl_read(struct mtl *mtl, const struct files *files, struct bytes list, str
         mtl->named = json_object();
         mtl->read = json_object();
     }
-    char *names = lines_copy(list);
+    char *names = bytes_to_text(list);
     bool ok = true;
     for (char *rest = names, *name; ok && *(name = take_name(&rest));) {
         const struct file *file = files_find(files, files_scene(files), name, report, error);

@@ -3,7 +3,7 @@ libbaker_a_SOURCES += \
 	worker/league/bc7.c \
 	worker/league/bin.c worker/league/bin.h \
 	worker/league/blocks.c worker/league/blocks.h \
-	worker/league/cursor.h \
+	worker/league/block_list.h \
 	worker/league/daylight.c worker/league/daylight.h \
 	worker/league/import.c worker/league/import.h \
 	worker/league/import_material.c \

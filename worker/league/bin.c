@@ -1,5 +1,6 @@
 #include "worker/league/bin.h"
 
+#include "worker/formats/writer.h"
 #include "worker/scene/limits.h"
 
 #include <ctype.h>
@@ -187,7 +188,7 @@ static void write_sized(writer *out, const struct bin_value *value, bool is_obje
 static void write_value(writer *out, const struct bin_value *value)
 {
     if (value->type == BIN_STRING || size_of(value->type) >= 0) {
-        put_counted(out, value->bytes, value->type == BIN_STRING ? 2 : 0);
+        write_counted(out, value->bytes, value->type == BIN_STRING ? 2 : 0);
     } else if (is_struct(value)) {
         write_integer(out, value->class, 4);
         if (value->class)
@@ -206,7 +207,7 @@ static void write_value(writer *out, const struct bin_value *value)
 struct buffer bin_write(const struct bin *bin)
 {
     writer out = {0};
-    put_bytes(&out, bin->heading);
+    write_bytes(&out, bin->heading);
     write_integer(&out, bin->count, 4);
     for (size_t i = 0; i < bin->count; i++)
         write_integer(&out, bin->objects[i].class, 4);

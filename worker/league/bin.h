@@ -3,7 +3,8 @@
 #pragma once
 
 #include "common/error.h"
-#include "worker/league/cursor.h"
+#include "worker/formats/cursor.h"
+#include "worker/league/block_list.h"
 
 #define BIN_MOST_VALUES 10000000
 #define BIN_MOST_NESTING 64

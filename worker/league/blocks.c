@@ -1,6 +1,6 @@
 #include "worker/league/blocks.h"
 
-#include "worker/league/cursor.h"
+#include "worker/formats/cursor.h"
 
 static void decode_colors(const uint8_t *block, bool always_four, uint8_t texels[16][4])
 {

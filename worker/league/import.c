@@ -1,20 +1,15 @@
 #include "worker/league/import.h"
 
+#include "worker/formats/writer.h"
 #include "worker/league/importer.h"
 #include "worker/league/visibility.h"
-
-enum {
-    GLTF_FLOAT = 5126,
-    GLTF_UNSIGNED_INT = 5125,
-    GLTF_VERTICES = 34962,
-    GLTF_INDICES = 34963
-};
+#include "worker/scene/gl.h"
 
 /* Takes `data`, and returns a new accessor. */
 static json_t *accessor_of(struct converter *out, writer *data, int component, size_t width)
 {
     int view = document_add_view(out, (struct bytes){data->items, data->count}, 0,
-                                 component == GLTF_FLOAT ? GLTF_VERTICES : GLTF_INDICES);
+                                 component == GL_FLOAT ? GL_ARRAY_BUFFER : GL_ELEMENT_ARRAY_BUFFER);
     free(data->items);
     return json_pack("{si si sI ss}", "bufferView", view, "componentType", component, "count",
                      (json_int_t)(data->count / 4 / width), "type",
@@ -38,7 +33,7 @@ static json_t *add_vectors(struct converter *out, struct attribute attribute, ui
         write_vec3(&data, attribute.element.name == ELEMENT_NORMAL ? v3_normalize(value) : value);
         box = box_grow(box, value);
     }
-    json_t *accessor = accessor_of(out, &data, GLTF_FLOAT, 3);
+    json_t *accessor = accessor_of(out, &data, GL_FLOAT, 3);
     if (attribute.element.name == ELEMENT_POSITION)
         json_object_update_new(
             accessor,
@@ -57,7 +52,7 @@ static json_t *add_uvs(struct converter *out, struct attribute attribute, uint32
         for (int axis = 0; axis < 2; axis++)
             write_float(&data, v3_axis(uv, axis) * channel->scale[axis] + channel->bias[axis]);
     }
-    return number_of(out, accessor_of(out, &data, GLTF_FLOAT, 2));
+    return number_of(out, accessor_of(out, &data, GL_FLOAT, 2));
 }
 
 static json_t *add_attributes(struct importer *importer, const struct mapgeo_mesh *mesh)
@@ -93,7 +88,7 @@ static json_t *add_indices(struct importer *importer, const struct shape *shape,
                           mesh_index(map, &map->meshes.items[shape->first_user],
                                      at + (shape->swapped ? (3 - k) % 3 : k)),
                           4);
-    return number_of(&importer->out, accessor_of(&importer->out, &data, GLTF_UNSIGNED_INT, 1));
+    return number_of(&importer->out, accessor_of(&importer->out, &data, GL_UNSIGNED_INT, 1));
 }
 
 static bool add_mesh(struct importer *importer, const struct shape *shape)

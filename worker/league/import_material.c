@@ -1,19 +1,20 @@
+#include "common/text.h"
 #include "worker/formats/image_write.h"
 #include "worker/formats/srgb.h"
+#include "worker/formats/writer.h"
 #include "worker/league/importer.h"
+#include "worker/scene/gl.h"
 
 /* The baker shrinks textures to these sides anyway. */
 enum {
     COLOR_SIDE = 256,
-    MASK_SIDE = 1024,
-    GLTF_CLAMP = 33071,
-    GLTF_REPEAT = 10497
+    MASK_SIDE = 1024
 };
 
 json_t *import_text(struct bytes text)
 {
     char *copy = bytes_to_text(text);
-    json_t *string = document_text(copy);
+    json_t *string = text_to_json(copy);
     free(copy);
     return string;
 }
@@ -48,8 +49,7 @@ static json_t *add_image(struct importer *importer, const struct game_material *
     if (!assets_load(&importer->assets, material->diffuse,
                      uses_alpha(material) ? MASK_SIDE : COLOR_SIDE, &bitmap, out->report,
                      out->error)) {
-        const char *slash = strrchr(name, '/');
-        names_add(&importer->lost_textures, slash ? slash + 1 : name, out->error->message);
+        names_add(&importer->lost_textures, basename(name), out->error->message);
         return out->error->code == ERROR_TOO_LARGE ? NULL : json_null();
     }
     int channels = uses_alpha(material) ? 4 : 3;
@@ -60,7 +60,7 @@ static json_t *add_image(struct importer *importer, const struct game_material *
         error_format(out->error, ERROR_INTERNAL, "%s could not be encoded", name);
         return NULL;
     }
-    json_t *image = json_pack("{so ss si}", "name", document_text(name), "mimeType", "image/png",
+    json_t *image = json_pack("{so ss si}", "name", text_to_json(name), "mimeType", "image/png",
                               "bufferView", document_add_view(out, buffer_bytes(png), 0, 0));
     free(png.data);
     return json_integer(document_append(out->document, "images", image));
@@ -85,8 +85,9 @@ static json_t *image_of(struct importer *importer, const struct game_material *m
 static json_t *textured_color(struct converter *out, const struct game_material *material,
                               json_t *image)
 {
-    json_t *sampler = json_pack("{si si}", "wrapS", material->clamped[0] ? GLTF_CLAMP : GLTF_REPEAT,
-                                "wrapT", material->clamped[1] ? GLTF_CLAMP : GLTF_REPEAT);
+    json_t *sampler =
+        json_pack("{si si}", "wrapS", material->clamped[0] ? GL_CLAMP_TO_EDGE : GL_REPEAT, "wrapT",
+                  material->clamped[1] ? GL_CLAMP_TO_EDGE : GL_REPEAT);
     json_t *texture = json_pack("{sO si}", "source", image, "sampler",
                                 document_append(out->document, "samplers", sampler));
     return json_pack("{si s{si}}", "metallicFactor", 0, "baseColorTexture", "index",
@@ -137,8 +138,8 @@ bool import_material(struct importer *importer, const struct mapgeo_mesh *mesh, 
 {
     writer key = {0};
     write_integer(&key, mesh->two_sided, 1);
-    put_counted(&key, name, 4);
-    put_bytes(&key, mesh->paint.texture);
+    write_counted(&key, name, 4);
+    write_bytes(&key, mesh->paint.texture);
     json_t *known = importer->out.material_of;
     json_t *material = json_object_getn(known, (char *)key.items, key.count);
     if (!material && (material = add_material(importer, mesh, name)))

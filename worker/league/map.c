@@ -23,12 +23,6 @@ bool map_is_mapgeo(const struct file *file)
     return ends_with(file, ".mapgeo");
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static char *bin_path(const struct map *map)
 {
     const char *scene = files_scene(map->files)->name, *dot = strrchr(scene, '.');
@@ -38,7 +32,7 @@ static char *bin_path(const struct map *map)
 
 char *map_bin_name(const struct map *map)
 {
-    char *path = bin_path(map), *name = mem_format("%s", base_name(path));
+    char *path = bin_path(map), *name = mem_format("%s", basename(path));
     free(path);
     return name;
 }
@@ -50,9 +44,9 @@ static enum claim claim_of(const struct map *map, const struct file *file, const
         return CLAIM_NONE;
     if (strcasecmp(file->name, expected) == 0)
         return CLAIM_BESIDE;
-    if (strcasecmp(base_name(file->name), base_name(expected)) == 0)
+    if (strcasecmp(basename(file->name), basename(expected)) == 0)
         return CLAIM_NAMESAKE;
-    if (strcasecmp(base_name(file->name), "materials.bin") == 0)
+    if (strcasecmp(basename(file->name), "materials.bin") == 0)
         return CLAIM_MATERIALS;
     /* An archive of a map holds the files of its other variants too. */
     if (!is_extra && map->mapgeo_file)
@@ -82,7 +76,7 @@ static bool find_bin(struct map *map, struct error *error)
     }
     bool ok = !rival || error_set(error, ERROR_BAD_INPUT,
                                   "the map's materials could be %s or %s: send one, or call it %s",
-                                  rival->name, map->bin_file->name, base_name(expected));
+                                  rival->name, map->bin_file->name, basename(expected));
     free(expected);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "worker/league/mapgeo.h"
 
+#include "worker/formats/writer.h"
 #include "worker/scene/limits.h"
 
 #define PAINT_SAMPLER "BAKED_DIFFUSE_TEXTURE"
@@ -281,42 +282,37 @@ static void write_buffers(writer *out, const buffer_list *buffers, uint32_t vers
     write_integer(out, buffers->count, 4);
     for (size_t i = 0; i < buffers->count; i++) {
         write_integer(out, buffers->items[i].layers, version >= 13);
-        put_counted(out, buffers->items[i].bytes, 4);
+        write_counted(out, buffers->items[i].bytes, 4);
     }
-}
-
-static void write_words(writer *out, const void *words, size_t count)
-{
-    put_bytes(out, (struct bytes){words, 4 * count});
 }
 
 static void write_mesh(writer *out, const struct mapgeo_mesh *mesh, uint32_t version)
 {
     if (version <= 11)
-        put_counted(out, mesh->name, 4);
+        write_counted(out, mesh->name, 4);
     write_words(out, (uint32_t[]){mesh->vertex_count, mesh->stream_count, mesh->declaration}, 3);
     write_words(out, mesh->streams, mesh->stream_count);
     write_words(out, (uint32_t[]){mesh->index_count, mesh->index_buffer}, 2);
-    put_bytes(out, mesh->before);
+    write_bytes(out, mesh->before);
     write_integer(out, mesh->submesh_count, 4);
     for (uint32_t i = 0; i < mesh->submesh_count; i++) {
         const struct submesh *part = &mesh->submeshes[i];
         write_integer(out, part->hash, 4);
-        put_counted(out, part->material, 4);
+        write_counted(out, part->material, 4);
         write_words(out, (uint32_t[]){part->first_index, part->index_count}, 2);
         write_words(out, (uint32_t[]){part->lowest_vertex, part->highest_vertex}, 2);
     }
-    put_bytes(out, mesh->between);
-    put_counted(out, mesh->baked.texture, 4);
+    write_bytes(out, mesh->between);
+    write_counted(out, mesh->baked.texture, 4);
     write_words(out, mesh->baked.scale, 2);
     write_words(out, mesh->baked.bias, 2);
-    put_bytes(out, mesh->after);
+    write_bytes(out, mesh->after);
 }
 
 struct buffer mapgeo_write(const struct mapgeo *map)
 {
     writer out = {0};
-    put_bytes(&out, map->heading);
+    write_bytes(&out, map->heading);
     write_integer(&out, map->declarations.count, 4);
     write_words(&out, map->declarations.items,
                 map->declarations.count * sizeof(struct declaration) / 4);
@@ -325,6 +321,6 @@ struct buffer mapgeo_write(const struct mapgeo *map)
     write_integer(&out, map->meshes.count, 4);
     for (size_t i = 0; i < map->meshes.count; i++)
         write_mesh(&out, &map->meshes.items[i], map->version);
-    put_bytes(&out, map->ending);
+    write_bytes(&out, map->ending);
     return (struct buffer){out.items, out.count};
 }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "common/error.h"
-#include "worker/league/cursor.h"
+#include "worker/formats/cursor.h"
+#include "worker/league/block_list.h"
 
 enum {
     MAPGEO_ELEMENTS = 15,

@@ -44,8 +44,7 @@ json_t *relight_materials(struct map *map, struct report *report)
         text_repair(name);
         if (reason) {
             json_array_append_new(unlit, json_pack("{ss ss}", "name", name, "reason", reason));
-            const char *slash = strrchr(name, '/');
-            names_add(&names, slash ? slash + 1 : name, NULL);
+            names_add(&names, basename(name), NULL);
         } else {
             json_array_append_new(lit, json_string(name));
             material_make_lit(object);

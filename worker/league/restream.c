@@ -1,5 +1,6 @@
 #include "worker/league/restream.h"
 
+#include "worker/formats/writer.h"
 #include "worker/league/shapes.h"
 
 #define NONE UINT32_MAX
@@ -93,11 +94,11 @@ static uint32_t add_stream(const struct splitter *work, uint32_t stream)
         for (size_t i = 0, at = split->source * stride; i < list.count; i++) {
             size_t size = element_size(list.elements[i]);
             if (stream != work->uv_stream || list.elements[i].name != ELEMENT_LIGHTMAP_UV)
-                put_bytes(&data, (struct bytes){old + at, size});
+                write_bytes(&data, (struct bytes){old + at, size});
             at += size;
         }
         if (stream == work->uv_stream)
-            put_bytes(&data, (struct bytes){(const uint8_t *)&split->uv, sizeof split->uv});
+            write_bytes(&data, (struct bytes){(const uint8_t *)&split->uv, sizeof split->uv});
     }
     return add_buffer(work->map, &work->map->vertex_buffers, data);
 }

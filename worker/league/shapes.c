@@ -1,6 +1,7 @@
 #include "worker/league/shapes.h"
 
 #include "worker/base/half.h"
+#include "worker/formats/writer.h"
 #include "worker/scene/limits.h"
 
 #include <jansson.h>
@@ -44,13 +45,13 @@ static writer key_of(const struct mapgeo_mesh *mesh)
     writer key = {0};
     const uint32_t words[] = {mesh->vertex_count, mesh->stream_count, mesh->declaration,
                               mesh->index_buffer, mesh->two_sided,    mesh_needs_its_uvs(mesh)};
-    put_bytes(&key, (struct bytes){(const uint8_t *)words, sizeof words});
-    put_bytes(&key, (struct bytes){(const uint8_t *)mesh->streams, sizeof mesh->streams});
-    put_counted(&key, mesh->paint.texture.size ? mesh->after : (struct bytes){0}, 4);
+    write_bytes(&key, (struct bytes){(const uint8_t *)words, sizeof words});
+    write_bytes(&key, (struct bytes){(const uint8_t *)mesh->streams, sizeof mesh->streams});
+    write_counted(&key, mesh->paint.texture.size ? mesh->after : (struct bytes){0}, 4);
     for (uint32_t i = 0; i < mesh->submesh_count; i++) {
         write_integer(&key, mesh->submeshes[i].first_index, 4);
         write_integer(&key, mesh->submeshes[i].index_count, 4);
-        put_counted(&key, mesh->submeshes[i].material, 4);
+        write_counted(&key, mesh->submeshes[i].material, 4);
     }
     return key;
 }

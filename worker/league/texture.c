@@ -1,8 +1,9 @@
 #include "worker/league/texture.h"
 
+#include "worker/formats/cursor.h"
 #include "worker/formats/image_read.h"
+#include "worker/formats/writer.h"
 #include "worker/league/blocks.h"
-#include "worker/league/cursor.h"
 
 enum {
     TEX_BC3 = 12,
@@ -173,7 +174,7 @@ struct buffer texture_write_tex(const struct buffer *levels, size_t side)
     write_integer(&out, side, 2);
     write_integer(&out, FOUR(1, TEX_BC3, 0, 1), 4); /* depth, format, 2D, has mips */
     for (int level = texture_level_count(side); level-- > 0;)
-        put_bytes(&out, buffer_bytes(levels[level]));
+        write_bytes(&out, buffer_bytes(levels[level]));
     return (struct buffer){out.items, out.count};
 }
 
@@ -191,8 +192,8 @@ struct buffer texture_write_dds(const struct buffer *levels, size_t side)
                                 .code = FOUR('D', 'X', 'T', '5'),
                                 .caps = {0x401008}}; /* a texture with mips */
     writer out = {0};
-    put_bytes(&out, (struct bytes){(const uint8_t *)&header, sizeof header});
+    write_bytes(&out, (struct bytes){(const uint8_t *)&header, sizeof header});
     for (uint32_t level = 0; level < header.levels; level++)
-        put_bytes(&out, buffer_bytes(levels[level]));
+        write_bytes(&out, buffer_bytes(levels[level]));
     return (struct buffer){out.items, out.count};
 }

@@ -2,9 +2,9 @@
 #include "worker/bakes/loaded.h"
 #include "worker/base/bundle.h"
 #include "worker/formats/json_vector.h"
+#include "worker/gltf/lamps.h"
 #include "worker/league/daylight.h"
 #include "worker/league/map.h"
-#include "worker/scene/lamps.h"
 
 bool league_import(struct task *task, const struct files *files, struct error *error)
 {

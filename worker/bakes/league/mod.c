@@ -1,4 +1,5 @@
 /* The stages that write the map's own files, and put everything at its path in the game. */
+#include "common/field.h"
 #include "worker/bakes/job.h"
 #include "worker/bakes/league/league.h"
 #include "worker/bakes/loaded.h"
@@ -120,21 +121,16 @@ struct member {
 
 typedef ARRAY(struct member) member_list;
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* Also adds the artifacts' names to `files`. */
 static member_list list_members(const struct task *task, const json_t *told, json_t *files)
 {
     static const char *const kinds[][2] = {{"mapgeo", ".mapgeo"}, {"materials", ".materials.bin"}};
     member_list members = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const char *name = text_at(told, kinds[i][0]);
-        if (!name)
+        const char *name = field_text(told, kinds[i][0]);
+        if (!*name)
             continue;
-        char *path = mem_format("data/%s%s", text_at(told, "map_path"), kinds[i][1]);
+        char *path = mem_format("data/%s%s", field_text(told, "map_path"), kinds[i][1]);
         ARRAY_PUSH(members, (struct member){path, task_input(task, "map-files", name)});
         json_array_append_new(files, json_string(name));
     }
@@ -146,8 +142,9 @@ static member_list list_members(const struct task *task, const json_t *told, jso
                                    input->bytes});
     while ((input = task_next_input(task, "grid-file", NULL, input)))
         if (path_has_extension(input->name, (const char *const[]){".dat", NULL}))
-            ARRAY_PUSH(members, (struct member){mem_format("%s", text_at(told, "lightgrid_path")),
-                                                input->bytes});
+            ARRAY_PUSH(members,
+                       (struct member){mem_format("%s", field_text(told, "lightgrid_path")),
+                                       input->bytes});
     return members;
 }
 

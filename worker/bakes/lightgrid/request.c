@@ -1,7 +1,7 @@
 #include "worker/bakes/lightgrid/request.h"
 
 #include "worker/bakes/loaded.h"
-#include "worker/formats/reader.h"
+#include "worker/formats/cursor.h"
 #include "worker/input/path.h"
 #include "worker/task/plan.h"
 
@@ -38,9 +38,9 @@ static bool is_base(const struct task_input *input, const char *wanted,
         return is_called(shown_name(input->name), wanted);
     if (!path_has_extension(input->name, (const char *const[]){".dat", NULL}))
         return false;
-    struct reader in = {.rest = input->bytes};
-    uint32_t version = read_integer(&in, 4);
-    if (in.cut_off || (version > 0 && version <= UINT8_MAX))
+    struct cursor in = {.rest = input->bytes};
+    uint32_t version = cursor_integer(&in, 4);
+    if (in.broken || (version > 0 && version <= UINT8_MAX))
         return true;
     request->passed_over = input->name;
     return false;

@@ -13,7 +13,7 @@
 #include "worker/bakes/survey.h"
 #include "worker/bakes/targets/targets.h"
 #include "worker/base/bundle.h"
-#include "worker/scene/export.h"
+#include "worker/gltf/export.h"
 #include "worker/task/plan.h"
 
 /* Guesses, in the time of one ray. */

@@ -4,13 +4,13 @@
 #include "worker/bakes/survey.h"
 #include "worker/bakes/targets/preview.h"
 #include "worker/formats/image_write.h"
-#include "worker/scene/writer.h"
+#include "worker/gltf/writer.h"
+#include "worker/scene/gl.h"
 
 /* The share of white that lights a mesh with no lightmap. */
 #define EVEN_LIGHT 0.5f
 
 enum {
-    GL_LINEAR = 9729,
     ALPHA_MODES = 3,
     GROUPS_A_PAGE = 2 * ALPHA_MODES
 };
@@ -64,11 +64,10 @@ static json_int_t append(struct previewer *work, const char *array, json_t *item
 static json_int_t add_texture(struct previewer *work, struct bytes png, uint32_t wrap_u,
                               uint32_t wrap_v)
 {
-    static const int wraps[] = {[WRAP_REPEAT] = 10497, [WRAP_CLAMP] = 33071, [WRAP_MIRROR] = 33648};
     json_t *image = json_pack("{ss sO}", "mimeType", "image/png", "bufferView",
                               writer_add_view(&work->writer, png));
     json_t *sampler = json_pack("{si si si si}", "magFilter", GL_LINEAR, "minFilter", GL_LINEAR,
-                                "wrapS", wraps[wrap_u], "wrapT", wraps[wrap_v]);
+                                "wrapS", gl_wrap(wrap_u), "wrapT", gl_wrap(wrap_v));
     return append(work, "textures",
                   json_pack("{sI sI}", "source", append(work, "images", image), "sampler",
                             append(work, "samplers", sampler)));

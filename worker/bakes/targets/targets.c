@@ -7,7 +7,7 @@
 #include "worker/bakes/targets/preview.h"
 #include "worker/formats/image_write.h"
 #include "worker/formats/ktx2.h"
-#include "worker/scene/field.h"
+#include "worker/gltf/field.h"
 #include "worker/task/plan.h"
 
 enum page_format {
