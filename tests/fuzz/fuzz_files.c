@@ -2,6 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "worker/formats/cursor.h"
 #include "worker/formats/image_read_float.h"
+#include "worker/input/collada.h"
 #include "worker/input/converter.h"
 #include "worker/input/lines.h"
 
@@ -57,6 +58,8 @@ static void read_as_text(struct bytes input, const struct settings *settings)
     tidy_obj(&converter, input, &tidied[0]);
     tidy_ply(&converter, input, &tidied[1]);
     tidy_obj(&converter, uploads[0].bytes, &tidied[2]);
+    collada_check(input, converter.error);
+    free(converter.plain.data);
     mtl_free(&converter.mtl);
     for (size_t i = 0; i < COUNT_OF(tidied); i++)
         free(tidied[i].data);

@@ -217,7 +217,7 @@ const struct file *files_find(const struct files *files, const struct file *from
                      "%s names %s, but the one upload %s could as well be %s: send both with "
                      "their folders, as in a zip",
                      source, plain, match.file->name, claimant);
-    } else if (match.rival) {
+    } else if (match.file && match.rival) {
         error_format(error, ERROR_BAD_INPUT,
                      "%s names %s, which could be %s or %s: send the files with their folders, "
                      "as in a zip",

@@ -256,7 +256,7 @@ bool borders_apply(const struct task *task, enum image image, struct page *page,
     if (!view_borders(task, &borders, error))
         return false;
     struct border_values values = view_texels(blob);
-    if (values.count != borders.count)
+    if (!values.texels || values.count != borders.count)
         return task_bad_input("stitch", error);
     *pinned = mem_alloc(page->size * page->size, sizeof **pinned);
     for (size_t i = borders.starts[task->chunk]; i < borders.starts[task->chunk + 1]; i++) {
