@@ -13,7 +13,8 @@ enum {
 #define LEAST_AREA 0.125f
 /* So that a vast ground plane leaves cells for what stands on it. */
 #define LARGEST_SHARE (1 / 32.0f)
-#define STEEPEST_STEP 3.0f
+/* Neighbours that differ by more than this factor in both passes are not averaged. */
+#define STEEPEST_STEP 1.5f
 
 typedef ARRAY(struct cache_cell) cell_list;
 

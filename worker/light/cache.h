@@ -60,7 +60,7 @@ vec2 cache_cell_point(const struct cache_layout *layout, size_t cell, vec2 withi
 
 /* Averages the part of each pass that is not `aimed` over neighbouring cells. One cell whose ray
  * met a bright spot would otherwise throw a blotch on whatever is beside it. Cells are not mixed
- * if both passes find one far brighter than the other. */
+ * if both passes find one clearly brighter than the other. */
 void cache_smooth(const struct cache_layout *layout, const uint8_t *states, const vec3 *aimed,
                   vec3 *const passes[2]);
 

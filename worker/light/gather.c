@@ -180,9 +180,9 @@ static inline void reflect(struct gatherer *gatherer, const struct cache_triangl
     const struct gather_plan *plan = gatherer->plan;
     const struct cache *cache = plan->cache;
     bool own = landing->path.depth == 0;
-    if (is_cached(plan, entry, own, landing->distance)) {
+    /* The cache has two passes. A deeper path would get too many bounces from them. */
+    if (landing->path.depth < 2 && is_cached(plan, entry, own, landing->distance)) {
         uint32_t cell = cache_cell_at(cache->layout, entry, landing->at, landing->back);
-        /* Deeper paths would need still earlier passes, but carry too little to tell. */
         landing->cached = own ? cache->last[cell] : cache->before[cell];
         if (cache->states[cell] == CELL_WHOLE) {
             add_light(gatherer, landing->owner, landing->weight, landing->cached);
