@@ -26,11 +26,11 @@ enum setting_type {
 struct setting {
     const char *key;
     enum setting_type type;
-    size_t offset; /* in struct settings */
+    bool takes_auto; /* although its default is not "auto" */
+    size_t offset;   /* in struct settings */
     /* The default, as it would be typed. With "auto" or NULL the setting may stay unset. */
     const char *initial;
     const char *by_target[TARGET_COUNT]; /* replaces `initial` under a target, unless NULL */
-    bool takes_auto;                     /* although its default is not "auto" */
     double min, max;
     const char *const *choices; /* ends with NULL */
     const struct setting *fields;

@@ -31,13 +31,15 @@ llvm_tool = $(firstword $(shell command -v $(1)-14) $(1))
 lint-clang-format:
 	cd $(srcdir) && $(call llvm_tool,clang-format) --dry-run --Werror $(filter %.c %.cc %.cpp %.h,$(CODE))
 
-# One target a file, so that make -j shares them out. Huge pages spare the analyzer some time.
+# One target a file, so that make -j shares them out. Huge pages spare the analyzer some time, and
+# so does a bound on its steps in one function, which would otherwise take most of the tests' time.
 lint-clang-tidy:
 	$(MAKE) $(addprefix tidy/,$(filter %.c %.cc %.cpp,$(CODE)))
 LIBRARY_FLAGS = $(filter -I% -D%,$(foreach name,$(filter %_CFLAGS %_CPPFLAGS,$(.VARIABLES)),$($(name))))
 tidy/%: $(BUILT_SOURCES) $(WEB_BUNDLE)
 	GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 \
 	$(call llvm_tool,clang-tidy) --quiet $(srcdir)/$* -- $(DEFS) -I. $(LIBRARY_FLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=50000 \
 		$(filter -std=%,$(if $(filter %.c,$*),$(AM_CFLAGS),$(AM_CXXFLAGS)))
 
 lint-eslint: $(WEB_BUNDLE)

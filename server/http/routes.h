@@ -14,6 +14,7 @@ enum {
     NO_TOKEN = 0,
 };
 
+/* In the order of its rows. NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct route {
     const char *method;
     const char *pattern; /* each {name} matches one segment */

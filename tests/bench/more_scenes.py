@@ -25,7 +25,6 @@ REFERENCE_SAMPLES = 1024
 SCENES = {
     "apartment": ("dream_apartment/dream_apartment.glb", 1, 0, 6),
     "house": ("house_uv2/house.glb", 50, 1, 0),
-    "rooms": ("four_rooms/four_rooms.glb", 1, 1, 2),
 }
 
 

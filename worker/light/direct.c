@@ -56,10 +56,10 @@ enum way {
 };
 
 /* Turns irradiance into what it adds to the receiver, and distance into the ray's length. */
-WIDE_KERNEL static void receive(const struct aims *restrict aims,
+WIDE_KERNEL static void receive(const struct aims *restrict aims, size_t count,
                                 struct arrivals *restrict arrivals, int32_t *restrict ways)
 {
-    for (size_t i = 0; i < aims->at.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         vec3 direction = site_get(arrivals->direction, i),
              light = site_get(arrivals->irradiance, i);
         float factor = response_factor(site_get(aims->at.normal, i), direction);
@@ -76,11 +76,12 @@ WIDE_KERNEL static void receive(const struct aims *restrict aims,
 }
 
 /* Queues a ray for each arrival that brings light. */
-static void push(struct shadows *shadows, const struct aims *aims, struct arrivals *arrivals)
+static void push(struct shadows *shadows, const struct aims *aims, size_t count,
+                 struct arrivals *arrivals)
 {
     int32_t ways[FAN_MOST_SITES];
-    receive(aims, arrivals, ways);
-    for (size_t i = 0; i < aims->at.count; i++) {
+    receive(aims, count, arrivals, ways);
+    for (size_t i = 0; i < count; i++) {
         if (ways[i] == WAY_NONE)
             continue;
         vec3 direction = site_get(arrivals->direction, i),
@@ -162,6 +163,7 @@ WIDE_KERNEL static void shine(const struct reaching_lamp *lamp, const struct rec
 static void shine_all(struct shadows *shadows, const struct lamp_set *lamps, uint64_t marks,
                       const struct aims *aims, struct box box)
 {
+    size_t count = aims->at.count;
     struct arrivals arrivals;
     for (size_t index = 0; index < lamps->count; index++) {
         const struct reaching_lamp *lamp = &lamps->lamps[index];
@@ -169,7 +171,7 @@ static void shine_all(struct shadows *shadows, const struct lamp_set *lamps, uin
         float reach = minf(lamp->reach, lamp->light.range);
         if (shadows->mark & marks && squared_distance(box, lamp->light.position) < reach * reach) {
             shine(lamp, &aims->at, &arrivals);
-            push(shadows, aims, &arrivals);
+            push(shadows, aims, count, &arrivals);
         }
     }
 }
@@ -196,12 +198,12 @@ bool direct_has_sampled(const struct world *world, const struct lamp_set *lamps)
            world->emitters.tree.light_count || world->sky.rows;
 }
 
-static void sample_lamps(const struct lamp_set *lamps, const struct aims *aims,
+static void sample_lamps(const struct lamp_set *lamps, const struct aims *aims, size_t count,
                          struct arrivals *arrivals)
 {
     struct picks picks;
     tree_pick(&lamps->tree, &aims->at, aims->x, &picks);
-    for (size_t i = 0; i < aims->at.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct reaching_lamp *lamp = &lamps->lamps[picks.id[i]];
         struct arrival arrival = lamp_sample(&lamp->light, site_get(aims->at.position, i),
                                              (vec2){picks.random[i], aims->y[i]});
@@ -218,28 +220,29 @@ static void take_samples(struct shadows *shadows)
     const struct world *world = shadows->world;
     const struct lamp_set *lamps = shadows->sampled_lamps;
     struct aims *aims = &shadows->samples;
+    size_t count = aims->at.count;
     struct arrivals arrivals;
     for (size_t index = 0; index < lamps->sampled_sun_count; index++) {
         const struct light *sun = &lamps->lamps[lamps->sampled_suns[index]].light;
-        for (size_t i = 0; i < aims->at.count; i++)
+        for (size_t i = 0; i < count; i++)
             arrivals_set(&arrivals, i,
                          lamp_sample(sun, v3_splat(0), (vec2){aims->x[i], aims->y[i]}));
-        push(shadows, aims, &arrivals);
+        push(shadows, aims, count, &arrivals);
     }
     if (lamps->tree.light_count) {
-        sample_lamps(lamps, aims, &arrivals);
-        push(shadows, aims, &arrivals);
+        sample_lamps(lamps, aims, count, &arrivals);
+        push(shadows, aims, count, &arrivals);
     }
     if (world->emitters.tree.light_count) {
         emitters_sample(&world->emitters, &aims->at, aims->x, aims->y, &arrivals);
-        push(shadows, aims, &arrivals);
+        push(shadows, aims, count, &arrivals);
     }
     if (world->sky.rows) {
-        for (size_t i = 0; i < aims->at.count; i++)
+        for (size_t i = 0; i < count; i++)
             arrivals_set(&arrivals, i,
                          sky_sample(&world->sky, site_get(aims->at.normal, i),
                                     (vec2){aims->x[i], aims->y[i]}));
-        push(shadows, aims, &arrivals);
+        push(shadows, aims, count, &arrivals);
     }
     aims->at.count = 0;
 }
@@ -289,24 +292,25 @@ void direct_visibility(struct shadows *shadows, const struct site *site, struct 
     aims.at.count = 0;
     add_aim(&aims, site, (vec2){0}, v3_splat(1), owner);
     arrivals_set(&arrivals, 0, arrival);
-    push(shadows, &aims, &arrivals);
+    push(shadows, &aims, 1, &arrivals);
 }
 
 static void take_hot_samples(struct shadows *shadows)
 {
     const struct hot_spots *spots = &shadows->world->hot_spots;
     struct aims *aims = &shadows->hot_samples;
+    size_t count = aims->at.count;
     struct picks picks;
     struct arrivals arrivals;
     tree_pick(&spots->tree, &aims->at, aims->x, &picks);
-    for (size_t i = 0; i < aims->at.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct arrival arrival =
             lamp_from_center(&spots->lights[picks.id[i]], site_get(aims->at.position, i));
         arrival.irradiance =
             v3_scale(arrival.irradiance, picks.chance[i] > 0 ? 1 / picks.chance[i] : 0);
         arrivals_set(&arrivals, i, arrival);
     }
-    push(shadows, aims, &arrivals);
+    push(shadows, aims, count, &arrivals);
     aims->at.count = 0;
 }
 

@@ -65,7 +65,7 @@ static bool seems_reversed(const struct loaded *loaded, int thread, const struct
     survey_place(&loaded->geometry,
                  (struct span){instance->first_triangle, instance->triangle_count}, fronts, count);
     for (uint32_t i = 0; i < count; i++)
-        backs[i] = turn_over(fronts[i]);
+        backs[i] = site_flipped(fronts[i]);
     struct view behind = look(loaded->world, backs, count);
     if (behind.backs > 0.5f)
         return false; /* a solid, the right way out */

@@ -96,7 +96,7 @@ static bool is_flipped(const struct search *search, size_t index)
     if (!instance_is_checked(instance) ||
         material_is_sheer(surface_material(surfaces, search->points.items[index].triangle)))
         return false;
-    struct site front = site_of(search, index), back = turn_over(front);
+    struct site front = site_of(search, index), back = site_flipped(front);
     /* One ray clears the faces of sound solids. */
     return !hit_is_back(trace_one(tracer, back.position, back.face, INFINITY), back.face) &&
            is_shut_in(tracer, &front, instance) && looks_out(tracer, &back);

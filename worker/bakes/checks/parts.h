@@ -32,13 +32,6 @@ static inline bool instance_is_checked(const struct instance *instance)
     return (instance->flags & wanted) == wanted && !instance_layer(instance);
 }
 
-static inline struct site turn_over(struct site site)
-{
-    site.position = v3_madd(site.position, site.face, -2 * site.clearance);
-    site.normal = site.face = v3_scale(site.face, -1);
-    return site;
-}
-
 static inline bool hit_is_front(struct hit hit, vec3 direction)
 {
     return hit.triangle != NO_TRIANGLE && v3_dot(hit.face, direction) < 0;

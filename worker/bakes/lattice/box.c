@@ -7,7 +7,8 @@ static vec3 position_in_box(const void *context, size_t point)
     vec3 place = {(float)lattice_place(lattice, point, 0), (float)lattice_place(lattice, point, 1),
                   (float)lattice_place(lattice, point, 2)};
     /* Walls are often built exactly through probes. Just beside one is on one side. */
-    return v3_add(box->first, v3_mul(v3_add(place, (vec3){0.0013f, 0.0017f, 0.0011f}), box->spacing));
+    return v3_add(box->first,
+                  v3_mul(v3_add(place, (vec3){0.0013f, 0.0017f, 0.0011f}), box->spacing));
 }
 
 struct lattice_box lattice_box_of(struct box box, int density, enum response response)

@@ -48,10 +48,10 @@ static void find_links(const struct lattice *lattice, struct rays *rays, struct 
         for (uint32_t i = 0; i < span.count; i++)
             if (points[i].footing <= FOOTING_BEHIND &&
                 lattice_place(lattice, span.first + i, axis) + 1 < lattice->counts[axis])
-                rays_push_segment(
-                    rays, sites[i].position,
-                    lattice->position(lattice->context, span.first + i + lattice_stride(lattice, axis)),
-                    i * 3 + (uint32_t)axis);
+                rays_push_segment(rays, sites[i].position,
+                                  lattice->position(lattice->context,
+                                                    span.first + i + lattice_stride(lattice, axis)),
+                                  i * 3 + (uint32_t)axis);
     trace_shadow(lattice->plan->world->tracer, rays);
     for (size_t i = 0; i < rays->count; i++)
         points[rays->owner[i] / 3].links |= rays_is_open(rays, i) << rays->owner[i] % 3;
@@ -92,7 +92,8 @@ static void store_group(const struct sampling *work, const struct lattice_group 
     size_t values = response_values(work->lattice->response);
     for (size_t i = 0; i < group->count; i++) {
         size_t at = group->points[i] - work->span.first;
-        work->points[at].nearness = sightings[i].nearness * sightings[i].width / (float)sightings[i].rays;
+        work->points[at].nearness =
+            sightings[i].nearness * sightings[i].width / (float)sightings[i].rays;
         for (size_t k = 0, from = i * values; k < values; k++, from++)
             work->samples[at * values + k] = (struct sample){
                 group->sharp[from], {group->halves[0][from], group->halves[1][from]}};
@@ -109,11 +110,12 @@ static void sample_group(void *context, size_t index, int thread)
     for (int i = 0; i < 3; i++)
         memset(sums[i], 0, span.count * response_values(lattice->response) * sizeof(vec3));
     uint32_t seed = random_mix((uint32_t)work->task->settings.seed, 0x1000);
-    struct lattice_group group = {.gatherer = gatherer_of(work->task->loaded->gatherers, thread),
-                                  .sharp = sums[2],
-                                  .halves = {sums[0], sums[1]},
-                                  .rays = (lattice->rays + 1) / 2,
-                                  .seeds = {pattern_pair_seed(seed, 0), pattern_pair_seed(seed, 1)}};
+    struct lattice_group group = {
+        .gatherer = gatherer_of(work->task->loaded->gatherers, thread),
+        .sharp = sums[2],
+        .halves = {sums[0], sums[1]},
+        .rays = (lattice->rays + 1) / 2,
+        .seeds = {pattern_pair_seed(seed, 0), pattern_pair_seed(seed, 1)}};
     struct site *sites = group.sites;
     for (size_t i = 0; i < span.count; i++)
         sites[i] = (struct site){.position = lattice->position(lattice->context, span.first + i),

@@ -10,7 +10,8 @@ enum {
     LISTED_MOST = 4
 };
 
-/* The scene's lamps whose direct light is baked, most important first if the file cannot name all. */
+/* The scene's lamps whose direct light is baked, most important first if the file cannot name all.
+ */
 struct listed_lamps {
     struct light *lamps;
     size_t count;
