@@ -41,7 +41,7 @@ size_t plan_chunks(double rays)
 {
     /* The root lets both the number of chunks and their length grow with the work. */
     double pieces = rays / 4e5;
-    return (size_t)fmin(fmax(fmin(pieces, 2 * sqrt(pieces)), 1), 4096);
+    return (size_t)fmin(fmax(fmin(pieces, 4 * sqrt(pieces)), 1), 4096);
 }
 
 static double memory_of(const json_t *stage)

@@ -231,10 +231,11 @@ static bool choose_rays(struct layer *layer, const struct errors *errors)
     bool cheap = layer->kind == LAYER_AIMED || layer->kind == LAYER_OPENNESS;
     float price = effort->ray_price * (cheap ? 0.7f : 1);
     /* A finer page shows each texel smaller, and gives the filter more of them to average. */
-    price *= powf(maxf((float)layer->sheet->setup->atlas->size / 512, 1), 0.5f);
+    float fineness = (float)layer->sheet->setup->atlas->size / 1024;
+    price *= maxf(sqrtf(2 * fineness * maxf(fineness, 1)), 1);
     /* A ray takes longer the deeper the tree of triangles is. */
     float depth = log2f((float)layer->sheet->setup->plan.world->geometry->triangle_count + 16);
-    price *= powf(minf(depth / 16, 1), 1);
+    price *= minf(depth / 16, 1);
     float area = (float)(layer->sheet->stride * layer->sheet->stride);
     price /= area;
     bool more = false;
