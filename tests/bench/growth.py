@@ -109,7 +109,7 @@ def outputs(folder: Path) -> Figures:
 
 def importers(folder: Path) -> Figures:
     for triangles in (10_000, 1_000_000):
-        source = hall.write(folder / "hall.glb", triangles)
+        source = hall.write(folder / "hall.glb", triangles, lamps=0)  # Assimp cannot export them
         for extension, kind in {"glb": "", "obj": "obj", "fbx": "fbx", "dae": "collada",
                                 "ply": "plyb", "stl": "stlb"}.items():
             scene = source.with_suffix(f".{extension}")

@@ -79,7 +79,7 @@ def write(path: Path, triangles: int = 60_000, lamps: int = 16) -> Path:
         "materials": [{"pbrMetallicRoughness": {"baseColorFactor": [0.6, 0.55, 0.5, 1]}}],
         "extensionsUsed": ["KHR_lights_punctual"],
         "extensions": {"KHR_lights_punctual": {
-            "lights": [{"type": "point", "intensity": 1000 / lamps}]}},
+            "lights": [{"type": "point", "intensity": 1000 / max(lamps, 1)}]}},
         "accessors": accessors, "buffers": [{"byteLength": offsets[-1]}],
         "bufferViews": [{"buffer": 0, "byteOffset": offset, "byteLength": array.nbytes}
                         for offset, array in zip(offsets, arrays)]}).encode()
