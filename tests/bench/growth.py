@@ -1,7 +1,7 @@
 """How a bake's time and memory grow, how well it fills the cores, and what each feature costs.
 
-BAKEFARM_SCENES names the folder whose bench/ holds the scenes. The importers' part needs the
-`assimp` command. The exit status is 1 if a target is missed. From a build folder:
+BAKEFARM_SCENES names the folder whose bench/ holds the scenes. The importers' part needs Blender
+and the `assimp` command. The exit status is 1 if a target is missed. From a build folder:
 
     make bench-growth BENCH_FLAGS='cores growth'
 """
@@ -107,14 +107,24 @@ def outputs(folder: Path) -> Figures:
                 yield Figure("  of which unwrapping", stages["atlas"], "s")
 
 
+def export_fbx(source: Path, scene: Path) -> None:
+    """Assimp cannot read the FBX that it writes."""
+    run("blender", "-b", "--python-exit-code", 1, "--python-expr",
+        "import bpy, numpy; numpy.bool = bool; bpy.ops.wm.read_factory_settings(use_empty=True); "
+        f"bpy.ops.import_scene.gltf(filepath={str(source)!r}); "
+        f"bpy.ops.export_scene.fbx(filepath={str(scene)!r})")
+
+
 def importers(folder: Path) -> Figures:
     for triangles in (10_000, 1_000_000):
         source = hall.write(folder / "hall.glb", triangles, lamps=0)  # Assimp cannot export them
-        for extension, kind in {"glb": "", "obj": "obj", "fbx": "fbx", "dae": "collada",
-                                "ply": "plyb", "stl": "stlb"}.items():
+        for extension, kind in {"glb": "", "obj": "obj", "dae": "collada", "ply": "plyb",
+                                "fbx": ""}.items():
             scene = source.with_suffix(f".{extension}")
             if kind:
                 run("assimp", "export", source, scene, f"-f{kind}")
+            elif scene != source:
+                export_fbx(source, scene)
             _, stages = time_job(scene, {"outputs": "lightgrid", "check_only": "true"})
             yield Figure(f"Importing {triangles:,} triangles from .{extension}", stages["import"],
                          "s")
