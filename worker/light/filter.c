@@ -13,8 +13,8 @@
 #define PRIOR_CAUTION 2.5f
 /* The share of that doubt where the distance is unknown. */
 #define PLAIN_DOUBT 0.06f
-/* A bend has details at every level, each a quarter of the next. So where a level is dropped, the
- * next one tells what was lost with it. */
+/* A bend has details at every level, each about a quarter of the next. So where a level is dropped,
+ * the next one tells what was lost with it. */
 #define FINER_SHARE 0.3f
 
 typedef float octet __attribute__((vector_size(32), aligned(4), may_alias));

@@ -15,7 +15,7 @@ static int stride_of(const struct sheet *sheet)
     int stride = 1;
     while (stride < LARGEST_STRIDE && sheet->count >= (size_t)(LEAST_NODES * 4 * stride * stride))
         stride *= 2;
-    return stride < 2 ? 1 : stride;
+    return stride;
 }
 
 struct building {

@@ -13,8 +13,10 @@ enum {
 /* Stratified error falls as rays^-0.6. */
 #define CONVERGENCE 0.6f
 /* Both estimates can miss a small bright source, and then agree. So assume at least this much
- * variance of one ray, relative to the layer's light squared. */
+ * variance of one ray, relative to the layer's light squared, until a texel has SURE_RAYS times
+ * the least rays. */
 #define LEAST_VARIANCE 0.25f
+#define SURE_RAYS 6
 /* The first rays may all have missed what is near. */
 #define LEAST_NEARNESS 1e-3f
 
@@ -174,6 +176,7 @@ static void filter(struct layer *layer, size_t value, float *variance)
     /* A step as long as the sheet has nothing more to average. */
     int levels = mini(ilogbf((float)maxi(sheet->width, sheet->height) * 0.7f + 1),
                       sheet->count > WIDE_SHEET ? 6 : 5);
+    /* The coarse sheet has all that is wider than its nodes. */
     if (sheet->corrected_stride)
         levels = mini(levels, ilogbf((float)sheet->corrected_stride) + 1);
     struct filter_input input = {.count = sheet->count,
@@ -203,8 +206,8 @@ static float block_error(const struct layer *layer, const struct errors *errors,
     const struct sheet *sheet = layer->sheet;
     struct block block = sheet->blocks.items[index];
     float dark = layer_darkness(layer), area = (float)(sheet->stride * sheet->stride);
-    bool may_miss =
-        !sheet->corrected_stride && layer->done[index] < 6 * sheet->setup->effort->least_rays;
+    bool may_miss = !sheet->corrected_stride &&
+                    layer->done[index] < SURE_RAYS * sheet->setup->effort->least_rays;
     float sum = 0, count = 0;
     for (uint32_t i = block.first; i < block.first + block.count; i++) {
         if (!casts_rays(layer, i))
@@ -227,7 +230,7 @@ static float block_error(const struct layer *layer, const struct errors *errors,
 static bool choose_rays(struct layer *layer, const struct errors *errors)
 {
     const struct effort *effort = layer->sheet->setup->effort;
-    /* Shadow rays cost about half as much as gather rays, and their shadows are looked at. */
+    /* Shadow rays cost less than gather rays, and their shadows are looked at. */
     bool cheap = layer->kind == LAYER_AIMED || layer->kind == LAYER_OPENNESS;
     float price = effort->ray_price * (cheap ? 0.7f : 1);
     /* A finer page shows each texel smaller, and gives the filter more of them to average. */

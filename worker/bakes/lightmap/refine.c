@@ -109,7 +109,7 @@ void refine_finish(const struct coarse *coarse, struct layer *layer, const float
     float *weights = mem_resize(NULL, coarse->fine->count, sizeof *weights);
     for (size_t value = 0; value < response_values(layer->response); value++)
         spread(coarse, layer, value, needy, weights);
-    if (any && 1) {
+    if (any) {
         struct sheet part;
         uint32_t *origins = open_part(&part, coarse->fine, weights, coarse->sheet->stride);
         correct(&part, origins, weights, layer, other_light);
