@@ -128,8 +128,10 @@ class Farm:
     def end(self, process, how=signal.SIGTERM):
         """Return its exit status."""
         self.processes.remove(process)
+        # Thaw it first: a later SIGCONT can cancel the stop that LeakSanitizer waits for at exit.
+        if how != signal.SIGKILL:
+            process.send_signal(signal.SIGCONT)
         process.send_signal(how)
-        process.send_signal(signal.SIGCONT)
         try:
             process.communicate(timeout=TIMEOUT)
         finally:

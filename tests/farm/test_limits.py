@@ -31,8 +31,9 @@ class RealBaker(FarmTest):
     def assert_refused(self, farm, job, pattern):
         self.assert_failed(job)
         self.assertRegex(job["error"]["message"], pattern)
+        # The checks and the survey need no atlas, so they may start before it is refused.
         self.assertLessEqual({stage["name"] for stage in job["timings"]["stages"]},
-                             {"import", "lights", "atlas", "checks"})
+                             {"import", "lights", "atlas", "checks", "survey"})
         hashes(farm.bake(self.floor(10), **QUICK, **{"lightmap.size": 32}))
 
     def test_a_page_too_large_for_the_worker_is_refused_before_tracing(self):

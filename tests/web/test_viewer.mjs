@@ -27,7 +27,10 @@ const proxy = createServer((asked, answer) => {
   asked.pipe(passed).on("error", () => answer.destroy());
 }).listen(0, "127.0.0.1");
 await once(proxy, "listening");
-after(() => proxy.close().closeAllConnections());
+after(() => {
+  proxy.close();
+  proxy.closeAllConnections();
+});
 const site = `http://127.0.0.1:${proxy.address().port}${PREFIX}/`;
 
 function bakeYard(lights, settings) {
