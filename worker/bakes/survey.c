@@ -96,7 +96,7 @@ static void look_around(const struct world *world, const struct site *sites, enu
         for (size_t i = site * LOOKS; i < (site + 1) * LOOKS; i++) {
             struct hit hit = rays_hit(&rays, i);
             misses += hit.triangle == NO_TRIANGLE;
-            fronts += hit.triangle != NO_TRIANGLE && v3_dot(hit.face, rays_direction(&rays, i)) < 0;
+            fronts += hit_is_front(hit, rays_direction(&rays, i));
         }
         views[site] = misses == LOOKS      ? VIEW_SKY
                       : misses > LOOKS / 4 ? VIEW_MIXED

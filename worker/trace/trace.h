@@ -64,6 +64,16 @@ struct hit {
     vec2 at; /* the weights of corners 1 and 2 */
 };
 
+static inline bool hit_is_front(struct hit hit, vec3 direction)
+{
+    return hit.triangle != NO_TRIANGLE && v3_dot(hit.face, direction) < 0;
+}
+
+static inline bool hit_is_back(struct hit hit, vec3 direction)
+{
+    return hit.triangle != NO_TRIANGLE && !hit_is_front(hit, direction);
+}
+
 /* For the rare ray that has no batch. */
 struct hit trace_one(const struct tracer *tracer, vec3 origin, vec3 direction, float far);
 

@@ -31,13 +31,3 @@ static inline bool instance_is_checked(const struct instance *instance)
     const uint32_t wanted = INSTANCE_LIGHTMAPPED | INSTANCE_CASTS_SHADOWS;
     return (instance->flags & wanted) == wanted && !instance_layer(instance);
 }
-
-static inline bool hit_is_front(struct hit hit, vec3 direction)
-{
-    return hit.triangle != NO_TRIANGLE && v3_dot(hit.face, direction) < 0;
-}
-
-static inline bool hit_is_back(struct hit hit, vec3 direction)
-{
-    return hit.triangle != NO_TRIANGLE && !hit_is_front(hit, direction);
-}

@@ -42,7 +42,7 @@ static void feel(const struct tracer *tracer, struct rays *rays, const struct si
         for (size_t i = 0; i < count; i++) {
             struct hit hit = rays_hit(rays, i);
             struct feeling *feeling = &feelings[i];
-            bool back = hit.triangle != NO_TRIANGLE && v3_dot(hit.face, direction) > 0;
+            bool back = hit_is_back(hit, direction);
             feeling->backs += back;
             feeling->fronts += hit.triangle != NO_TRIANGLE && !back;
             if (back && hit.distance < feeling->exit_distance) {
